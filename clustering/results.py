@@ -1,0 +1,57 @@
+"""What a route model tells its caller. Positions and widths are in the units of the tracks."""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["wrong_way", "off_route", "erratic", "too_fast", "loitering"]
+Point = tuple[float, float]
+
+
+class Finding(NamedTuple):
+    """One way in which a track is odd."""
+
+    kind: Kind
+    score: float
+    time: float  # when and where it was oddest
+    x: float
+    y: float
+    evidence: str  # a clause such as "moved 3.1 times as fast as is usual here"
+    route: str | None  # the route concerned, which for a wrong way is the one gone against
+
+
+class Verdict(NamedTuple):
+    """The route that a track took, and how odd the track is."""
+
+    route: str | None
+    score: float  # about one ordinary track in 10**score is this odd on this camera
+    confidence: float = 0.0  # the chance that `route` is the right one
+    alternatives: tuple[str, ...] = ()  # other routes that fit, likeliest first
+    findings: tuple[Finding, ...] = ()  # oddest first; empty unless the track is flagged
+
+    @property
+    def anomaly(self) -> Kind | None:
+        return self.findings[0].kind if self.findings else None
+
+
+class Route(NamedTuple):
+    id: str
+    object_class: str
+    line: tuple[Point, ...]  # the centre line, from entry to exit
+    widths: tuple[float, ...]  # at each point of the line, the breadth that holds about 95% of the tracks
+    volume: int  # tracks assigned to it since its birth
+    travel_time: float  # usual seconds from entry to exit
+
+
+class RouteChange(NamedTuple):
+    change: Literal["born", "split", "updated", "merged", "retired"]
+    route: Route  # for "merged" and "retired", as it last stood
+    other: str | None = None  # the route that it was split from or merged into
+
+
+class Census(NamedTuple):
+    """A model's size, over all classes."""
+
+    tracks: int
+    clusters: int
+    mature_clusters: int
+    routes: int
+    warm_up: float  # from 0 to 1, for the busiest class
