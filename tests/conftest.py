@@ -1,0 +1,16 @@
+import os
+
+import pytest
+
+from tools.kafka import Kafka, missing_tools
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """One real Kafka for the whole run; `kafka.address` is its HOST:PORT. Tests keep apart by topic prefix."""
+    if reason := missing_tools():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    broker = Kafka(tmp_path_factory.mktemp("kafka"))
+    broker.start()
+    yield broker
+    broker.stop()
