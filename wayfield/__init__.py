@@ -1,0 +1,43 @@
+"""Learns each camera's routes from its tracks, and says which tracks are odd and why.
+
+>>> import wayfield
+>>> model = wayfield.RouteModel()
+>>> model.update(wayfield.Track(t=[0, 1, 2], x=[0, 10, 20], y=[5, 5, 5])).route is None
+True
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clustering.model import RouteModel as RouteModel
+    from clustering.results import Census as Census
+    from clustering.results import Finding as Finding
+    from clustering.results import Route as Route
+    from clustering.results import RouteChange as RouteChange
+    from clustering.results import Verdict as Verdict
+    from clustering.settings import ModelSettings as ModelSettings
+    from clustering.track import Track as Track
+
+# Loaded on first use, so that the command line starts without numpy and numba.
+_HOMES = {
+    "Track": "clustering.track",
+    "RouteModel": "clustering.model",
+    "ModelSettings": "clustering.settings",
+    "Verdict": "clustering.results",
+    "Finding": "clustering.results",
+    "Route": "clustering.results",
+    "RouteChange": "clustering.results",
+    "Census": "clustering.results",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -1,0 +1,3 @@
+from wayfield.cli import main
+
+main(prog_name="wayfield")

@@ -1,0 +1,44 @@
+"""What a report shows. The caller bounds the samples, so that its memory stays flat."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clustering.results import Census, Route
+
+
+class Trail(NamedTuple):
+    """A thinned track."""
+
+    points: Any  # anything that numpy reads as (n, 2)
+    route: str | None = None
+
+
+class Anomaly(NamedTuple):
+    track_id: str
+    kind: str
+    score: float
+    time: float  # when and where it was oddest
+    x: float
+    y: float
+    message: str  # the whole sentence
+    points: Any  # the thinned track, (n, 2)
+    route: str | None = None  # the route concerned
+
+
+@dataclass
+class CameraReport:
+    camera: str
+    tracks: int
+    start: float  # the first and last sighting, in seconds
+    end: float
+    routes: Sequence[Route]  # as they stand at the end
+    route_tracks: Mapping[str, int] = field(default_factory=dict)  # tracks by final route; else each route's volume
+    trails: Sequence[Trail] = ()  # an even sample of a few hundred tracks
+    history: Sequence[tuple[float, Census]] = ()  # (time, census), a few hundred at most
+    anomalies: Sequence[Anomaly] = ()  # the oddest few dozen
+    flagged: Mapping[str, int] = field(default_factory=dict)  # all flagged tracks, by kind
+    alerts: int = 0  # how many alerts were published
+    picture: Path | None = None  # the camera's view; track positions are taken as its pixels
+    frame_size: tuple[float, float] | None = None  # width and height in the tracks' units, if the input gave them
