@@ -1,0 +1,1 @@
+"""The Kafka service. Nothing is imported here, so that its settings load quickly."""

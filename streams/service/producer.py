@@ -1,0 +1,68 @@
+"""Writing to Kafka: in order, without repeats from retries, and with no failure unseen."""
+
+import logging
+import time
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException, Message
+
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings
+from streams.service.topics import MAX_RECORD_BYTES
+
+PATIENCE_SECONDS = 300
+
+
+class Producer:
+    """Retries for as long as the worker lives. After one failure, every later `check` and `flush` raises."""
+
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._failure: str | None = None
+        self._client = confluent_kafka.Producer(
+            kafka.client_config()
+            | {
+                "enable.idempotence": True,
+                # Repeats are told by their offsets, so no record may ever land after one that failed.
+                "enable.gapless.guarantee": True,
+                "message.timeout.ms": 0,
+                "message.max.bytes": MAX_RECORD_BYTES,
+                "queue.buffering.max.kbytes": 128 << 10,
+                "partitioner": "murmur2_random",  # as Java's clients do
+                "allow.auto.create.topics": False,
+                "linger.ms": 10,
+                "logger": logging.getLogger("kafka"),
+                "on_delivery": self._on_delivery,
+                "delivery.report.only.error": True,
+            }
+        )
+
+    def send(self, topic: str, key: bytes | None, value: bytes | None, **options: Any) -> None:
+        """Queue a record. Blocks while the queue is full, which is how overload slows intake."""
+        while True:
+            try:
+                return self._client.produce(topic, value, key, **options)
+            except BufferError:
+                self._client.poll(0.05)
+            except KafkaException as error:
+                self._client.poll(0)
+                self._failure = self._failure or f"Cannot write to {topic}: {error.args[0].str()}"
+                raise ServiceError(self._failure) from None
+
+    def check(self) -> None:
+        self._client.poll(0)
+        if self._failure:
+            raise ServiceError(self._failure)
+
+    def flush(self) -> None:
+        """Return once Kafka has acknowledged all that was sent."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._client.flush(1.0):
+            self.check()
+            if time.monotonic() > deadline:
+                raise ServiceError(f"Kafka has not acknowledged a write for {PATIENCE_SECONDS} s")
+        self.check()
+
+    def _on_delivery(self, error: KafkaError | None, message: Message) -> None:
+        if error and not self._failure:
+            self._failure = f"Cannot write to {message.topic()}: {error.str()}"

@@ -1,0 +1,132 @@
+"""The topics and consumer groups that an installation owns, and their creation."""
+
+import logging
+import time
+from typing import NamedTuple
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient, ClusterMetadata, NewTopic
+
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings, ServiceSettings
+
+log = logging.getLogger(__name__)
+
+MAX_RECORD_BYTES = 16 << 20  # room for a camera's state, or for a dead letter that holds a large message
+CONNECT_SECONDS = 10
+OUTPUT_PARTITIONS = 6
+_MINUTE_MS = 60_000
+_DAY_MS = 24 * 60 * _MINUTE_MS
+
+
+class TopicSpec(NamedTuple):
+    name: str
+    partitions: int
+    config: dict[str, int | str]
+
+
+class Cluster(NamedTuple):
+    id: str
+    partitions: int  # of the internal topic as it exists, whatever the setting says
+    created: list[str]
+
+
+class Topics:
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.settings = settings
+        prefix = settings.prefix
+        self.assignments = f"{prefix}.assignments"
+        self.anomalies = f"{prefix}.anomalies"
+        self.routes = f"{prefix}.routes"
+        self.dead_letters = f"{prefix}.dead-letters"
+        self.by_camera = f"{prefix}.by-camera"
+        self.changelog = f"{prefix}.state"
+        self.intake_group = f"{prefix}.intake"
+        self.camera_group = f"{prefix}.cameras"
+
+    def needed(self, partitions: int | None = None) -> list[TopicSpec]:
+        partitions = partitions or self.settings.partitions
+        outputs = min(partitions, OUTPUT_PARTITIONS)
+        large: dict[str, int | str] = {"max.message.bytes": MAX_RECORD_BYTES}
+        # aiokafka reads these two, and has no codec for what a broker might recompress them to.
+        internal = large | {"compression.type": "producer"}
+        # Short segments, because the open one is never compacted and a new worker reads all that is left.
+        compacted: dict[str, int | str] = {
+            "cleanup.policy": "compact",
+            "segment.ms": 10 * _MINUTE_MS,
+            "segment.bytes": 2 * MAX_RECORD_BYTES,
+            "min.cleanable.dirty.ratio": "0.2",
+            "delete.retention.ms": 60 * _MINUTE_MS,
+        }
+        return [
+            TopicSpec(self.by_camera, partitions, internal | _kept_for(days=3)),
+            TopicSpec(self.changelog, partitions, internal | compacted),
+            TopicSpec(self.assignments, outputs, {}),
+            TopicSpec(self.anomalies, outputs, {}),
+            TopicSpec(self.routes, outputs, {"cleanup.policy": "compact"}),
+            TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
+        ]
+
+
+def _kept_for(days: int) -> dict[str, int | str]:
+    return {
+        "cleanup.policy": "delete",
+        "retention.ms": days * _DAY_MS,
+        "retention.bytes": -1,
+        "segment.ms": days * _DAY_MS // 12,
+    }
+
+
+def prepare_cluster(kafka: KafkaSettings, topics: Topics) -> Cluster:
+    """Reach the cluster and create the topics that are missing. With none missing, it only asks for metadata."""
+    failures: list[KafkaError] = []
+    admin = AdminClient(kafka.client_config() | {"error_cb": failures.append, "log_level": 0})
+    try:
+        metadata = admin.list_topics(timeout=CONNECT_SECONDS)
+    except KafkaException as error:
+        admin.poll(0)
+        cause = (failures[0] if failures else error.args[0]).str()
+        raise ServiceError(f"Cannot reach Kafka at {kafka.broker}: {cause}. Check --broker.") from None
+
+    counts = _partition_counts(metadata)
+    partitions = counts.get(topics.by_camera) or counts.get(topics.changelog)
+    missing = [spec for spec in topics.needed(partitions) if spec.name not in counts]
+    created = _create(admin, missing, topics.settings.replication_factor or min(3, len(metadata.brokers)))
+    deadline = time.monotonic() + CONNECT_SECONDS
+    while absent := [spec.name for spec in missing if not counts.get(spec.name)]:
+        if time.monotonic() > deadline:
+            raise ServiceError(f"The topic {absent[0]} exists, but Kafka does not show it. Check the worker's ACLs.")
+        time.sleep(0.1)
+        counts = _partition_counts(admin.list_topics(timeout=CONNECT_SECONDS))
+
+    if counts[topics.by_camera] != counts[topics.changelog]:
+        raise ServiceError(
+            f"{topics.by_camera} has {counts[topics.by_camera]} partitions and {topics.changelog} has "
+            f"{counts[topics.changelog]}, but they must match, and cannot change once in use. Use a new --prefix."
+        )
+    return Cluster(str(metadata.cluster_id), counts[topics.by_camera], created)
+
+
+def _partition_counts(metadata: ClusterMetadata) -> dict[str, int]:
+    return {name: len(topic.partitions) for name, topic in metadata.topics.items()}
+
+
+def _create(admin: AdminClient, specs: list[TopicSpec], copies: int) -> list[str]:
+    if not specs:
+        return []
+    durable = {"min.insync.replicas": 2} if copies >= 3 else {}
+    requests = [
+        NewTopic(name, partitions, copies, config={key: str(value) for key, value in (config | durable).items()})
+        for name, partitions, config in specs
+    ]
+    created = []
+    for name, outcome in admin.create_topics(requests, request_timeout=60).items():
+        try:
+            outcome.result()
+            created.append(name)
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another worker was quicker
+                raise ServiceError(f"Cannot create the topic {name}: {error.args[0].str()}") from None
+    if created:
+        log.info("Created the topics %s", ", ".join(created))
+    return created
