@@ -1,0 +1,92 @@
+"""What a camera publishes. The same records always give the same events, byte for byte."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from clustering.results import Kind, Point
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # within the years that a datetime holds
+
+
+class Assignment(msgspec.Struct, tag="assignment", gc=False):
+    """A finished track, and the route that it took."""
+
+    id: str
+    camera: str
+    track_id: str
+    object_class: str = msgspec.field(name="class")
+    time: datetime
+    start: float  # seconds
+    end: float
+    sightings: int
+    route: str | None
+    confidence: float
+    alternatives: tuple[str, ...]
+    score: float
+    anomaly: Kind | None
+
+
+class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
+    """One way in which a track was odd."""
+
+    id: str
+    camera: str
+    track_id: str
+    object_class: str = msgspec.field(name="class")
+    time: datetime
+    kind: Kind
+    score: float
+    message: str
+    x: float
+    y: float
+    route: str | None
+    assignment: str  # the id of the track's assignment
+    path: list[Point]
+
+
+class RouteEvent(msgspec.Struct, tag="route", gc=False):
+    """A whole route, and what became of it."""
+
+    id: str
+    camera: str
+    route: str
+    object_class: str = msgspec.field(name="class")
+    time: datetime
+    change: str
+    other: str | None  # the route that it was split from or merged into
+    line: tuple[Point, ...]
+    widths: tuple[float, ...]
+    volume: int
+    travel_time: float
+
+
+class Notice(msgspec.Struct, tag="notice", gc=False):
+    """Something is wrong with a camera's input. It concerns health, and is no anomaly."""
+
+    id: str
+    camera: str
+    time: datetime
+    cause: str
+    message: str
+
+
+Event = Assignment | Anomaly | RouteEvent | Notice
+
+encode_event = msgspec.json.Encoder().encode
+_pack = msgspec.msgpack.Encoder().encode
+
+
+def event_key(event: Event) -> bytes:
+    """The Kafka key. Routes are compacted, so each has a key of its own."""
+    return encode_event((event.camera, event.route)) if isinstance(event, RouteEvent) else event.camera.encode()
+
+
+def event_id(*parts: str | float) -> str:
+    return hashlib.blake2b(_pack(parts), digest_size=16).hexdigest()
+
+
+def instant(seconds: float) -> datetime:
+    return _EPOCH + timedelta(0, min(max(seconds, _FIRST_SECOND), _LAST_SECOND))

@@ -1,0 +1,54 @@
+"""What a decoder makes of a tracker's message, whatever its format."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+MAX_MESSAGE_BYTES = 4 * 2**20
+MAX_FRAME_OBJECTS = 5_000
+MAX_TRACK_POINTS = 100_000
+MAX_NAME_LENGTH = 256  # characters in a camera's name, a track's id or a class
+MAX_COORDINATE = 1e12
+
+
+class UnreadableMessage(ValueError):
+    """Nothing in the message can be used. `cause` is one of a few fixed words, fit for a metric's label."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class Envelope(msgspec.Struct, kw_only=True, gc=False):
+    camera: str | None = None  # only if the body names it
+    width: float = 0.0  # the frame's size; 0 if not given
+    height: float = 0.0
+    fault: str = ""  # why a part was left out: use the rest, and dead-letter the original too
+
+
+class Frame(Envelope, gc=False):
+    """One instant's sightings, in columns. An object with no id has the id "", and likewise its class."""
+
+    t: float
+    track_ids: Sequence[str]
+    classes: Sequence[str]
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+class WholeTrack(Envelope, gc=False):
+    track_id: str
+    object_class: str
+    t: Sequence[float]
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+class TrackEnd(Envelope, gc=False):
+    """The tracker's word that a track sent in frames is over."""
+
+    t: float
+    track_id: str
+
+
+Message = Frame | WholeTrack | TrackEnd
