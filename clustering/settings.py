@@ -28,8 +28,12 @@ class ModelSettings:
     )
     merge_every: int = setting(100, "Tracks between merges of clusters (f_m). A young model merges more often.")
     route_min_tracks: int = setting(4, "Tracks that a flow needs to become a route.")
-    retire_after_tracks: int = setting(2000, "A route retires once it is unused for this many tracks and the days below.")
-    retire_after_days: float = setting(10.0, "A route retires once it is unused for this many days and the tracks above.")
+    retire_after_tracks: int = setting(
+        2000, "A route retires once it is unused for this many tracks and the days below."
+    )
+    retire_after_days: float = setting(
+        10.0, "A route retires once it is unused for this many days and the tracks above."
+    )
     warm_up_tracks: int = setting(200, "Tracks of a class that a camera must learn before it flags any.")
     flag_share: float = setting(0.008, "The share of ordinary tracks that may be flagged as anomalies.")
 

@@ -1,0 +1,136 @@
+"""One camera's model of one class of object: the kernels' arrays, and their results as Python values."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from clustering.layout import CLUSTER, HEADER, MAX_CLUSTERS, MAX_ROUTES, ROUTE, RULES, Array, Record
+from clustering.packing import pack, unpack
+from clustering.results import Census, Finding, Route, RouteChange, Verdict
+from clustering.settings import ModelSettings
+from clustering.steps import likeliest_route, merge_and_regroup, take_track
+from clustering.track import Track
+
+SPREADS_IN_WIDTH = 4  # two on each side hold about 95% of the tracks
+# A route is announced again once its volume has grown by this share, or by this many tracks.
+ANNOUNCE_SHARE, ANNOUNCE_TRACKS = 0.5, 1000
+
+
+def rule_book(settings: ModelSettings) -> Array:
+    book = np.zeros(1, RULES)
+    book["match_distance"] = -1 if settings.match_distance is None else settings.match_distance
+    book["merge_distance"] = -1 if settings.merge_distance is None else settings.merge_distance
+    book["merge_every"] = settings.merge_every
+    book["route_min_tracks"] = settings.route_min_tracks
+    book["retire_after_tracks"] = settings.retire_after_tracks
+    book["retire_after_seconds"] = settings.retire_after_days * 86_400
+    book["warm_up_tracks"] = settings.warm_up_tracks
+    book["flag_score"] = -math.log10(settings.flag_share) if settings.flag_share else math.inf
+    return book
+
+
+def route_id(route: Record) -> str:
+    return f"r{route['id']}"
+
+
+class ClassModel:
+    def __init__(self, object_class: str, rules: Array) -> None:
+        self.object_class = object_class
+        self._rules = rules
+        self._header = np.zeros(1, HEADER)
+        self._clusters = np.zeros(MAX_CLUSTERS, CLUSTER)
+        self._routes = np.zeros(MAX_ROUTES, ROUTE)
+        self._header["coarseness"] = 1
+        self._name_routes()
+
+    def take(self, track: Track, learn: bool) -> tuple[Verdict, bool]:
+        """The verdict, and whether it is time to regroup."""
+        route, confidence, second, third, score, flagged, due = take_track(
+            self._header, self._rules, self._clusters, self._routes, track.t, track.x, track.y, learn
+        )
+        ids = self._ids
+        alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
+        findings = self._findings(track, score) if flagged else ()
+        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings), due
+
+    def _findings(self, track: Track, score: float) -> tuple[Finding, ...]:
+        t, x, y = (float(column[len(track) // 2]) for column in (track.t, track.x, track.y))
+        return (Finding("off_route", score, t, x, y, "took no known route", None),)
+
+    def route_of(self, track: Track) -> str | None:
+        route = likeliest_route(self._header, self._routes, track.t, track.x, track.y)
+        return self._ids[route] if route >= 0 else None
+
+    def regroup(self, new_id: Callable[[], int]) -> list[RouteChange]:
+        """Merge the clusters, adopt the routes that they now make, and say what changed."""
+        new, parent, heir, lives_on = merge_and_regroup(self._header, self._rules, self._clusters, self._routes)
+        old, volume, announced = self._live_routes(), new["volume"], new["announced_volume"]
+        born = np.flatnonzero(new["id"] == 0).tolist()
+        for n in born:
+            new["id"][n], volume[n] = new_id(), round(new["weight"][n])
+        changes = []
+        for o in np.flatnonzero(~lives_on).tolist():
+            if heir[o] >= 0:
+                changes.append(RouteChange("merged", self._describe(old[o]), route_id(new[heir[o]])))
+            else:
+                changes.append(RouteChange("retired", self._describe(old[o])))
+        for n in np.flatnonzero(volume - announced >= np.minimum(announced * ANNOUNCE_SHARE, ANNOUNCE_TRACKS)).tolist():
+            announced[n], route = volume[n], self._describe(new[n])
+            if n not in born:
+                changes.append(RouteChange("updated", route))
+            elif parent[n] >= 0:
+                changes.append(RouteChange("split", route, route_id(old[parent[n]])))
+            else:
+                changes.append(RouteChange("born", route))
+        self._routes.view(np.uint8)[: new.nbytes] = new.view(np.uint8)  # as bytes: field by field is slow
+        self._header["routes"] = len(new)
+        self._name_routes()
+        return changes
+
+    def routes(self) -> list[Route]:
+        return [self._describe(route) for route in self._live_routes()]
+
+    def census(self) -> Census:
+        header, rules = self._header[0], self._rules[0]
+        weights = self._clusters["weight"][: header["clusters"]]
+        tracks, mature = int(header["tracks"]), int(np.count_nonzero(weights >= rules["route_min_tracks"]))
+        return Census(
+            tracks, len(weights), mature, len(self._ids), min(tracks / max(int(rules["warm_up_tracks"]), 1), 1)
+        )
+
+    def packed(self) -> dict[str, list[bytes]]:
+        return {name: pack(table) for name, table in self._tables()}
+
+    def restore(self, packed: dict[str, list[bytes]]) -> None:
+        """Take on what `packed` gave. Only for a new model."""
+        self._header["coarseness"] = 0
+        unpack(packed["header"], self._header)
+        header = self._header[0]
+        if not (0 <= header["clusters"] <= MAX_CLUSTERS and 0 <= header["routes"] <= MAX_ROUTES):
+            raise ValueError("its counts are out of range")
+        for name, table in self._tables()[1:]:
+            unpack(packed[name], table)
+        self._name_routes()
+
+    def _tables(self) -> list[tuple[str, Array]]:
+        clusters = self._clusters[: self._header["clusters"][0]]
+        return [("header", self._header), ("clusters", clusters), ("routes", self._live_routes())]
+
+    def _live_routes(self) -> Array:
+        return self._routes[: self._header["routes"][0]]
+
+    def _name_routes(self) -> None:
+        self._ids = [f"r{number}" for number in self._live_routes()["id"].tolist()]
+
+    def _describe(self, route: Record) -> Route:
+        header = self._header[0]
+        scale, x0, y0 = float(header["scale"]), float(header["origin_x"]), float(header["origin_y"])
+        return Route(
+            route_id(route),
+            self.object_class,
+            tuple([(x0 + scale * x, y0 + scale * y) for x, y in route["line"].tolist()]),
+            tuple([SPREADS_IN_WIDTH * scale * spread for spread in route["spread"].tolist()]),
+            int(route["volume"]),
+            math.exp(route["log_seconds"]),
+        )

@@ -1,0 +1,133 @@
+"""Flows of broken tracks: dissolving those that lie on a route, and chaining those that overlap into one."""
+
+import math
+
+import numpy as np
+
+from clustering.jit import kernel
+from clustering.layout import LINE_POINTS, Array, Record
+from clustering.lines import length_of, locate_point_of, norm, resampled, value_along
+
+MAX_OFFSET = 1.8  # root mean square, in the host's spreads
+MIN_FACING = 0.8
+MAX_COVER = 0.85  # of the host's length; a flow that covers more is a rival, not a piece
+OVERHANG = 0.05
+MIN_HOST_SHARE = 0.15  # of the piece's weight, so that a few wanderers do not swallow a busy route
+DOOR_RADIUS = 0.04
+DOOR_SPREAD = 0.04
+MIN_OVERLAP = 0.03
+CHAIN_OFFSET = 1.2
+
+
+@kernel
+def _overlap(piece: Record, host: Record) -> tuple[float, float, float]:
+    """Where a piece starts and ends along a host, and how far off it runs: infinity if it goes another way."""
+    squares = facing = start = end = 0.0
+    beside = 0
+    for i in range(LINE_POINTS):
+        side, end, cosine = locate_point_of(piece.line, i, host.line, float(host.length))
+        if i == 0:
+            start = end
+        if i == 0 or end <= 1:
+            squares += (side / max(value_along(host.spread, end), piece.spread[i])) ** 2
+            facing += cosine
+            beside += 1
+            if squares > LINE_POINTS * MAX_OFFSET**2:
+                return start, end, np.inf
+    return start, end, math.sqrt(squares / beside) if facing > MIN_FACING * beside else np.inf
+
+
+@kernel
+def _lies_on(piece: Record, host: Record) -> bool:
+    if piece.length > MAX_COVER * host.length or host.weight < MIN_HOST_SHARE * piece.weight:
+        return False
+    start, end, offset = _overlap(piece, host)
+    return bool(
+        offset < MAX_OFFSET
+        and -start * host.length < OVERHANG + host.end_spread[0]
+        and (end - 1) * host.length < OVERHANG + host.end_spread[1]
+    )
+
+
+@kernel
+def _at_door(routes: Array, count: int, doubtful: Array, route: Record, end: int) -> bool:
+    """Whether a route's start (0) or end (1) is a definite place at which a trusted route starts or ends too."""
+    if route.end_spread[end] > DOOR_SPREAD:
+        return False
+    x, y = route.line[-end, 0], route.line[-end, 1]
+    for i in range(count):
+        other = routes[i]
+        if other.weight > 0 and not doubtful[i]:
+            for k in range(2):
+                if norm(other.line[-k, 0] - x, other.line[-k, 1] - y) < DOOR_RADIUS + other.spread[-k]:
+                    return True
+    return False
+
+
+@kernel
+def dissolve_fragments(routes: Array, count: int) -> None:
+    """Set to 0 the weight of each flow that lies on a longer one, unless it runs from door to door itself."""
+    doubtful = np.zeros(count, np.bool_)
+    for i in range(count):
+        for j in range(count):
+            if routes[i].weight > 0 and _lies_on(routes[i], routes[j]):
+                doubtful[i] = True
+                break
+    for i in range(count):
+        route = routes[i]
+        if doubtful[i]:
+            for end in range(2):
+                if not _at_door(routes, count, doubtful, route, end):
+                    route.weight = 0.0
+
+
+@kernel
+def chain_fragments(routes: Array, count: int) -> bool:
+    """Extend each flow by the busiest one that starts on it and carries on past its end. Says whether any was."""
+    chained = False
+    for i in range(count):
+        while routes[i].weight > 0:
+            head, best = routes[i], -1
+            for j in range(count):
+                if j != i and _continues(head, routes[j]) and (best < 0 or routes[j].weight > routes[best].weight):
+                    best = j
+            if best < 0:
+                break
+            _extend(head, routes[best])
+            chained = True
+    return chained
+
+
+@kernel
+def _continues(head: Record, tail: Record) -> bool:
+    if min(head.weight, tail.weight) <= 2 * MIN_HOST_SHARE * max(head.weight, tail.weight):
+        return False
+    start, end, offset = _overlap(tail, head)
+    if not (
+        offset < CHAIN_OFFSET
+        and start * head.length > 2 * OVERHANG
+        and (1 - start) * head.length > MIN_OVERLAP
+        and (end - 1) * head.length > 2 * OVERHANG
+    ):
+        return False
+    # Two routes that share a stretch and then fork are not one route: the head must end on the tail.
+    side, along, _ = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))
+    return bool(0 < along < 1 and abs(side) < CHAIN_OFFSET * max(head.spread[-1], value_along(tail.spread, along)))
+
+
+@kernel
+def _extend(head: Record, tail: Record) -> None:
+    joint = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))[1]
+    skipped = int(joint * (LINE_POINTS - 1)) + 1
+    points = np.empty((2 * LINE_POINTS - skipped, 3), np.float32)
+    for k in range(len(points)):
+        part, i = (head, k) if k < LINE_POINTS else (tail, k - LINE_POINTS + skipped)
+        points[k, 0], points[k, 1], points[k, 2] = part.line[i, 0], part.line[i, 1], part.spread[i]
+    points = resampled(points, LINE_POINTS)
+    for i in range(LINE_POINTS):
+        head.line[i, 0], head.line[i, 1], head.spread[i] = points[i, 0], points[i, 1], points[i, 2]
+    head.length = length_of(head.line)
+    head.log_seconds = math.log(math.exp(head.log_seconds) + (1 - joint) * math.exp(tail.log_seconds))
+    head.end_spread[1] = tail.end_spread[1]
+    head.weight = max(head.weight, tail.weight)
+    tail.weight = 0.0

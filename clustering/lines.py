@@ -1,0 +1,97 @@
+"""Geometry of lines: arrays whose rows start with x and y."""
+
+import math
+
+import numpy as np
+
+from clustering.jit import kernel
+from clustering.layout import LINE_POINTS, Array
+
+TINY = 1e-9
+# Facing the other way costs as much as lying twice this far off. It tells apart the two legs of a U-turn.
+FACING_WEIGHT = 0.06
+
+
+@kernel
+def norm(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
+
+
+@kernel
+def length_of(line: Array) -> float:
+    total = 0.0
+    for i in range(1, len(line)):
+        total += norm(line[i, 0] - line[i - 1, 0], line[i, 1] - line[i - 1, 1])
+    return total
+
+
+@kernel
+def resampled(line: Array, count: int) -> Array:
+    """`count` rows at even steps from the line's start to its end. Further columns are interpolated too."""
+    out = np.empty((count, line.shape[1]), np.float32)
+    step = length_of(line) / (count - 1)
+    i, walked = 1, 0.0
+    piece = norm(line[1, 0] - line[0, 0], line[1, 1] - line[0, 1])
+    for k in range(count):
+        while walked + piece < k * step and i < len(line) - 1:
+            walked += piece
+            i += 1
+            piece = norm(line[i, 0] - line[i - 1, 0], line[i, 1] - line[i - 1, 1])
+        share = min((k * step - walked) / (piece + TINY), 1.0)
+        for column in range(line.shape[1]):
+            out[k, column] = line[i - 1, column] + share * (line[i, column] - line[i - 1, column])
+    return out
+
+
+@kernel
+def heading_at(line: Array, i: int) -> tuple[float, float]:
+    before, after = max(i - 1, 0), min(i + 1, len(line) - 1)
+    dx, dy = line[after, 0] - line[before, 0], line[after, 1] - line[before, 1]
+    size = norm(dx, dy) + TINY
+    return dx / size, dy / size
+
+
+@kernel
+def locate(line: Array, length: float, x: float, y: float, heading: tuple[float, float]) -> tuple[float, float, float]:
+    """Place a moving point on a line of LINE_POINTS even steps.
+
+    Gives its signed offset to the side, how far along it is (below 0 or above 1 past the ends), and the cosine
+    between its heading and the line's.
+    """
+    per_step = (LINE_POINTS - 1) / (length + TINY)
+    nearest, least = 0, np.inf
+    for i in range(LINE_POINTS - 1):
+        dx, dy = line[i + 1, 0] - line[i, 0], line[i + 1, 1] - line[i, 1]
+        px, py = x - line[i, 0], y - line[i, 1]
+        share = min(max((px * dx + py * dy) * per_step * per_step, 0.0), 1.0)
+        facing = (dx * heading[0] + dy * heading[1]) * per_step
+        cost = (px - share * dx) ** 2 + (py - share * dy) ** 2 - 2 * FACING_WEIGHT**2 * facing
+        if cost < least:
+            nearest, least = i, cost
+    dx, dy = line[nearest + 1, 0] - line[nearest, 0], line[nearest + 1, 1] - line[nearest, 1]
+    px, py = x - line[nearest, 0], y - line[nearest, 1]
+    size = norm(dx, dy) + TINY
+    side, share = (dx * py - dy * px) / size, (px * dx + py * dy) / (size * size)
+    if (share < 0 and nearest > 0) or (share > 1 and nearest < LINE_POINTS - 2):  # outside a corner
+        share = min(max(share, 0.0), 1.0)
+        side = math.copysign(norm(px - share * dx, py - share * dy), side)
+    return side, (nearest + share) / (LINE_POINTS - 1), (dx * heading[0] + dy * heading[1]) / size
+
+
+@kernel
+def locate_point_of(other: Array, i: int, line: Array, length: float) -> tuple[float, float, float]:
+    return locate(line, length, float(other[i, 0]), float(other[i, 1]), heading_at(other, i))
+
+
+@kernel
+def value_along(values: Array, along: float) -> float:
+    """Interpolate values that are given at a line's points."""
+    place = min(max(along, 0.0), 1.0) * (LINE_POINTS - 1)
+    i = min(int(place), LINE_POINTS - 2)
+    return float(values[i] + (place - i) * (values[i + 1] - values[i]))
+
+
+@kernel
+def anchor(line: Array, k: int) -> float:
+    """Number k of the ANCHORS numbers that sum up a line."""
+    return float(line[k // 2 * (LINE_POINTS // 2), k % 2])

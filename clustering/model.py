@@ -1,0 +1,121 @@
+"""One camera's routes, learned a track at a time."""
+
+import zlib
+from typing import Self
+
+import msgpack
+
+from clustering.class_model import ClassModel, rule_book
+from clustering.results import Census, Route, RouteChange, Verdict
+from clustering.settings import ModelSettings
+from clustering.track import Track
+
+FORMAT_VERSION = 1
+MAX_CLASSES = 12
+OTHER_CLASS = "other"
+MAX_PENDING_CHANGES = 1000
+UNKNOWN = Verdict(None, 0.0)
+
+
+class UnreadableModel(ValueError):
+    """The bytes are damaged, or were written by a newer release."""
+
+
+class RouteModel:
+    """Learns the routes of one camera, and says which one each track took and how odd it is.
+
+    It needs no frame size, units or number of routes. Each class of object has routes of its own.
+
+    >>> model = RouteModel()
+    >>> for n in range(20):
+    ...     _ = model.update(Track(t=[n, n + 5, n + 10], x=[0, 50, 100], y=[n % 3, n % 3, 20]))
+    >>> model.assign(Track(t=[0, 4], x=[10, 50], y=[1, 1])).route  # a piece of a track is enough
+    'r1'
+    """
+
+    def __init__(self, settings: ModelSettings | None = None) -> None:
+        self.settings = settings or ModelSettings()
+        self._rules = rule_book(self.settings)
+        self._classes: dict[str, ClassModel] = {}
+        self._last_id = 0
+        self._changes: list[RouteChange] = []
+
+    def assign(self, track: Track) -> Verdict:
+        """Judge a track. Changes nothing."""
+        model = self._model_of(track.object_class)
+        return model.take(track, False)[0] if model else UNKNOWN
+
+    def update(self, track: Track) -> Verdict:
+        """Judge a track as `assign` does, then learn from it."""
+        model = self._model_of(track.object_class)
+        if model is None:
+            name = track.object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
+            model = self._classes[name] = ClassModel(name, self._rules)
+        verdict, due = model.take(track, True)
+        if due:
+            self._regroup(model)
+        return verdict
+
+    def route_of(self, track: Track) -> str | None:
+        """The same as `assign(track).route`, and quicker."""
+        model = self._model_of(track.object_class)
+        return model.route_of(track) if model else None
+
+    def routes(self) -> list[Route]:
+        """The present routes, class by class, busiest first."""
+        return [route for model in self._classes.values() for route in model.routes()]
+
+    def regroup(self) -> None:
+        """Merge the clusters and work out the routes now, without waiting for the next periodic merge."""
+        for model in self._classes.values():
+            self._regroup(model)
+
+    def take_changes(self) -> list[RouteChange]:
+        """What became of routes since the last call, oldest first. Only the latest 1,000 are kept, and not saved."""
+        changes, self._changes = self._changes, []
+        return changes
+
+    def census(self) -> Census:
+        parts = [model.census() for model in self._classes.values()]
+        tracks, clusters, mature, routes = (sum(int(part[k]) for part in parts) for k in range(4))
+        return Census(tracks, clusters, mature, routes, max((part.warm_up for part in parts), default=0.0))
+
+    def to_bytes(self) -> bytes:
+        """All that the model has learned. The settings are not part of it."""
+        classes = {name: model.packed() for name, model in self._classes.items()}
+        body = msgpack.packb({"last_id": self._last_id, "classes": classes})
+        return bytes(msgpack.packb({"version": FORMAT_VERSION, "crc32": zlib.crc32(body), "body": body}))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, settings: ModelSettings | None = None) -> Self:
+        """A model that carries on exactly where the saved one stood."""
+        model = cls(settings)
+        try:
+            stored = msgpack.unpackb(data)
+            if stored["version"] != FORMAT_VERSION:
+                raise ValueError(f"it has format {stored['version']}, and this release reads format {FORMAT_VERSION}")
+            if zlib.crc32(stored["body"]) != stored["crc32"]:
+                raise ValueError("its checksum is wrong, so it is damaged")
+            body = msgpack.unpackb(stored["body"])
+            model._last_id = body["last_id"]
+            for name, packed in body["classes"].items():
+                model._classes[name] = ClassModel(name, model._rules)
+                model._classes[name].restore(packed)
+        except (ValueError, TypeError, LookupError) as error:
+            cause = error if type(error) is ValueError else "it is not a saved wayfield model"
+            raise UnreadableModel(f"The model cannot be opened: {cause}.") from error
+        return model
+
+    def _model_of(self, object_class: str) -> ClassModel | None:
+        model = self._classes.get(object_class)
+        if model is None and len(self._classes) >= MAX_CLASSES:
+            return self._classes.get(OTHER_CLASS)
+        return model
+
+    def _regroup(self, model: ClassModel) -> None:
+        self._changes += model.regroup(self._new_id)
+        del self._changes[:-MAX_PENDING_CHANGES]
+
+    def _new_id(self) -> int:
+        self._last_id += 1
+        return self._last_id

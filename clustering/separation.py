@@ -1,0 +1,115 @@
+"""Gathering clusters into groups by how well they are separated, which needs no scale.
+
+The separation of two groups is the gap between their mean anchors over their pooled spread along that gap. One
+Gaussian cut in half scores 2.7, and one even band cut in half 3.5.
+"""
+
+import math
+
+import numpy as np
+
+from clustering.jit import kernel
+from clustering.layout import ANCHORS, Array
+from clustering.lines import TINY, anchor
+
+MIN_SEPARATION = 3.8
+LOYALTY = 0.1  # clusters that shared a route count as this much closer, and others further, so routes do not flicker
+WIDEST_GAP = 0.17
+PRIOR_SPREAD = 0.03
+PRIOR_TRACKS = 4.0
+MIDDLE_WEIGHT = 1.0
+
+GROUP = np.dtype(
+    [("weight", "f8"), ("before", "i8"), ("mean", "f8", (ANCHORS,)), ("scatter", "f8", (ANCHORS, ANCHORS))]
+)
+
+
+@kernel
+def group_clusters(clusters: Array, count: int) -> tuple[Array, Array]:
+    """Join the least separated pair while it is too close to tell apart. Gives each cluster's group, and the groups."""
+    groups, member_of = np.zeros(count, GROUP), np.arange(count)
+    for i in range(count):
+        group, cluster = groups[i], clusters[i]
+        group.weight, group.before = cluster.weight, cluster.group
+        for j in range(ANCHORS):
+            group.mean[j] = anchor(cluster.line, j)
+            for k in range(ANCHORS):
+                group.scatter[j, k] = cluster.scatter[j, k]
+    separations = np.full((count, count), np.inf, np.float32)
+    partner = np.zeros(count, np.int64)
+    for i in range(count):
+        for j in range(i):
+            separations[i, j] = separations[j, i] = _separation(groups, i, j)
+    for i in range(count):
+        partner[i] = _least(separations, i)
+    while True:
+        kept, least = -1, MIN_SEPARATION
+        for i in range(count):
+            if separations[i, partner[i]] < least:
+                kept, least = i, separations[i, partner[i]]
+        if kept < 0:
+            return member_of, groups
+        lost = partner[kept]
+        _join(groups, kept, lost)
+        for i in range(count):
+            separations[i, lost] = separations[lost, i] = np.inf
+            if member_of[i] == lost:
+                member_of[i] = kept
+            if i != kept and groups[i].weight > 0:
+                separations[i, kept] = separations[kept, i] = _separation(groups, i, kept)
+        for i in range(count):
+            if groups[i].weight > 0 and (i == kept or partner[i] == kept or partner[i] == lost):
+                partner[i] = _least(separations, i)
+            elif separations[i, kept] < separations[i, partner[i]]:
+                partner[i] = kept
+
+
+@kernel
+def _least(separations: Array, i: int) -> int:
+    best, least = 0, np.inf
+    for j in range(len(separations)):
+        if separations[i, j] < least:
+            best, least = j, separations[i, j]
+    return best
+
+
+@kernel
+def _separation(groups: Array, i: int, j: int) -> float:
+    a, b = groups[i], groups[j]
+    gap_squared = 0.0
+    for k in range(ANCHORS):
+        gap_squared += (a.mean[k] - b.mean[k]) ** 2 * (MIDDLE_WEIGHT if k // 2 == 1 else 1.0)
+    if gap_squared > WIDEST_GAP**2 * (ANCHORS // 2):
+        return np.inf
+    scatter = 0.0
+    for k in range(ANCHORS):
+        for m in range(ANCHORS):
+            scatter += (
+                (a.mean[k] - b.mean[k])
+                * (a.scatter[k, m] + b.scatter[k, m])
+                * (a.mean[m] - b.mean[m])
+                * (MIDDLE_WEIGHT if k // 2 == 1 else 1.0)
+                * (MIDDLE_WEIGHT if m // 2 == 1 else 1.0)
+            )
+    variance = (scatter / (gap_squared + TINY) + PRIOR_TRACKS * PRIOR_SPREAD**2) / (
+        a.weight + b.weight - 2 + PRIOR_TRACKS
+    )
+    separation = math.sqrt(gap_squared / variance)
+    if a.before and b.before:
+        separation *= 1 - LOYALTY if a.before == b.before else 1 + LOYALTY
+    return separation
+
+
+@kernel
+def _join(groups: Array, kept: int, lost: int) -> None:
+    a, b = groups[kept], groups[lost]
+    share = b.weight / (a.weight + b.weight)
+    for j in range(ANCHORS):
+        for k in range(ANCHORS):
+            a.scatter[j, k] += b.scatter[j, k] + a.weight * share * (b.mean[j] - a.mean[j]) * (b.mean[k] - a.mean[k])
+    for j in range(ANCHORS):
+        a.mean[j] += share * (b.mean[j] - a.mean[j])
+    if b.weight > a.weight:
+        a.before = b.before
+    a.weight += b.weight
+    b.weight = 0.0
