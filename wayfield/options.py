@@ -1,4 +1,4 @@
-"""Turns settings dataclasses into options, `WAYFIELD_*` variables and keys of a TOML file, in that order of priority."""
+"""Turns settings dataclasses into options, `WAYFIELD_*` variables and TOML keys, in that order of priority."""
 
 import dataclasses
 import difflib

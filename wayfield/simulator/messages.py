@@ -1,0 +1,51 @@
+"""The hub's traffic as the messages that trackers send: whole tracks, or frames."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from wayfield.simulator.camera import FRAME_HEIGHT, FRAME_WIDTH, cameras_of
+from wayfield.simulator.hub import Hub
+from wayfield.simulator.traffic import SimulatedTrack, Traffic, simulate
+
+Witness = Callable[[SimulatedTrack], object]
+SIZE = {"width": FRAME_WIDTH, "height": FRAME_HEIGHT}
+
+
+class Message(NamedTuple):
+    time: float  # when a tracker would send it
+    camera: str
+    body: dict[str, Any]
+
+
+def track_messages(hub: Hub, witness: Witness | None = None) -> Iterator[Message]:
+    """One message for each track, in time order. `witness` sees every track, with its truth."""
+    for track in simulate(hub):
+        if witness:
+            witness(track)
+        path = {"t": track.t.tolist(), "x": track.x.tolist(), "y": track.y.tolist()}
+        yield Message(
+            path["t"][-1], track.camera, {"track_id": track.track_id, "class": track.object_class, **path, **SIZE}
+        )
+
+
+def frame_messages(hub: Hub, witness: Witness | None = None) -> Iterator[Message]:
+    """One message for each frame with something in it, in time order."""
+    return heapq.merge(*(_frames(Traffic(hub, camera), witness) for camera in cameras_of(hub)))
+
+
+def _frames(traffic: Traffic, witness: Witness | None) -> Iterator[Message]:
+    frames: defaultdict[float, list[dict[str, Any]]] = defaultdict(list)
+
+    def complete_before(limit: float) -> Iterator[Message]:
+        for t in sorted(t for t in frames if t < limit):
+            yield Message(t, traffic.camera.name, {"t": t, "objects": frames.pop(t), **SIZE})
+
+    for track in traffic.tracks(ordered_by=0):
+        if witness:
+            witness(track)
+        yield from complete_before(float(track.t[0]))
+        for t, x, y in zip(track.t.tolist(), track.x.tolist(), track.y.tolist(), strict=True):
+            frames[t].append({"track_id": track.track_id, "class": track.object_class, "x": x, "y": y})
+    yield from complete_before(float("inf"))
