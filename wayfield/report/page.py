@@ -1,0 +1,60 @@
+"""Writes report.html."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from wayfield.report.content import CameraReport
+from wayfield.report.history_chart import history_chart
+from wayfield.report.picture import load_picture
+from wayfield.report.route_map import RouteMap
+from wayfield.report.templating import templates
+
+MAX_DRAWN_CAMERAS = 300  # the rest have only their row in the table of cameras
+
+
+def write_report(path: Path, cameras: Sequence[CameraReport], source: str, notes: Sequence[str] = ()) -> None:
+    """One file that needs no network. The more cameras, the less is drawn of each."""
+    ranked = sorted(cameras, key=lambda camera: (-camera.alerts, -camera.tracks, camera.camera))
+    seconds = sum(camera.end - camera.start for camera in cameras)
+    page = templates.get_template("report.html").stream(
+        source=source,
+        notes=notes,
+        cameras=ranked,
+        drawn=min(len(ranked), MAX_DRAWN_CAMERAS),
+        sections=_sections(ranked[:MAX_DRAWN_CAMERAS]),
+        routes=sum(len(camera.routes) for camera in cameras),
+        flagged=sum((Counter(camera.flagged) for camera in cameras), Counter()),
+        seconds=seconds,
+        hourly=_hourly,
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page)
+
+
+def _hourly(count: int, seconds: float) -> str:
+    return f"{count * 3600 / seconds:,.1f}" if seconds > 0 else "–"
+
+
+def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
+    for number, camera in enumerate(cameras, start=1):
+        trail_limit = min(400, 12_000 // len(cameras))
+        trails = camera.trails[:: -(-len(camera.trails) // trail_limit) or 1]
+        picture = load_picture(camera.picture, 1400 if len(cameras) <= 20 else 640) if camera.picture else None
+        key = f"camera-{number}"
+        yield {
+            "key": key,
+            "camera": camera,
+            "map": RouteMap(
+                camera.routes,
+                trails,
+                volumes=camera.route_tracks,
+                picture=picture,
+                frame_size=camera.frame_size,
+                key=key,
+            ),
+            "routes": {route.id: route for route in camera.routes},
+            "chart": history_chart(camera.history),
+            "anomalies": sorted(camera.anomalies, key=lambda anomaly: -anomaly.score)[: min(24, 900 // len(cameras))],
+        }

@@ -1,0 +1,25 @@
+"""A camera's picture, made small enough to embed."""
+
+import base64
+import io
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+
+class Picture(NamedTuple):
+    uri: str  # a data: URI
+    size: tuple[int, int]  # of the original, in pixels
+
+
+def load_picture(path: Path, longest_side: int = 1400) -> Picture:
+    try:
+        with Image.open(path, formats=("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF")) as image:
+            size = image.size
+            image.thumbnail((longest_side, longest_side))
+            encoded = io.BytesIO()
+            image.convert("RGB").save(encoded, "JPEG", quality=82)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise ValueError(f"Cannot use {path} as a picture: {error}") from None
+    return Picture(f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}", size)

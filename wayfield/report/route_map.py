@@ -1,0 +1,145 @@
+"""Draws a camera's routes as SVG: direction by arrows, volume by thickness, and colour by id."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from clustering.results import Route
+from wayfield.report.canvas import Canvas, arrowhead, headings, path_data
+from wayfield.report.content import Anomaly, Trail
+from wayfield.report.picture import Picture
+from wayfield.report.templating import templates
+
+# No red: that is kept for anomalies. Each is dark enough to carry white text.
+PALETTE = (
+    "#1f6fd0", "#e07b00", "#0f9560", "#9a4fd1", "#0097b2", "#d6479b", "#7d8f00", "#8c5a2b", "#3d3fb5",
+    "#b8920a", "#00695c", "#7b1f7a", "#4f8fe8", "#4a9a2a", "#b5628a", "#28527a", "#c2662d",
+)  # fmt: skip
+NO_ROUTE = "#66707a"
+LINE_POINTS = 32
+TRAIL_POINTS = 28
+PROMINENT = 16  # routes after this many are drawn faintly, and labelled only when pointed at
+
+
+class Stroke(NamedTuple):
+    """One route, ready to draw."""
+
+    id: str
+    volume: int
+    colour: str
+    thickness: float
+    line: str
+    head: str
+    band: str
+    label: tuple[float, float]
+    prominent: bool
+
+
+def route_colour(route_id: str | None) -> str:
+    """Routes with consecutive numbers never share a colour."""
+    if route_id is None:
+        return NO_ROUTE
+    number = re.search(r"[0-9]{1,9}$", route_id)
+    return PALETTE[(int(number[0]) - 1 if number else zlib.crc32(route_id.encode(errors="replace"))) % len(PALETTE)]
+
+
+class RouteMap:
+    """`RouteMap(routes).svg()` stands alone as a file, or inside a page."""
+
+    def __init__(
+        self,
+        routes: Sequence[Route],
+        trails: Sequence[Trail] = (),
+        *,
+        volumes: Mapping[str, int] | None = None,
+        picture: Picture | None = None,
+        frame_size: tuple[float, float] | None = None,
+        key: str = "map",
+    ) -> None:
+        """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page."""
+        frame = frame_size or (picture.size if picture else None)
+        lines, paths = [route.line for route in routes], [trail.points for trail in trails]
+        self.canvas = Canvas.of_frame(*frame) if frame else Canvas.around(lines, paths)
+        self.picture, self.key, self.trails = picture, key, trails
+        counted = [(volumes.get(route.id, 0) if volumes else route.volume, route) for route in routes]
+        self.strokes = _strokes(sorted(counted, key=lambda pair: -pair[0]), self.canvas)
+
+    def svg(self, title: str = "Routes") -> Markup:
+        trails = defaultdict(list)
+        for trail in self.trails:
+            trails[route_colour(trail.route)].append(path_data(self.canvas.place(trail.points, TRAIL_POINTS), 0))
+        return Markup(templates.get_template("route_map.svg").render(map=self, trails=trails, title=title))
+
+    def anomaly_svg(self, anomaly: Anomaly) -> Markup:
+        """One track over the routes. It borrows its background from `svg()`, which must be in the same page."""
+        spot = self.canvas.place([anomaly.x, anomaly.y])
+        points = self.canvas.place(anomaly.points, 200)
+        # The last steps may be a standstill, so aim the arrow from further back.
+        behind = points[np.hypot(*(points - points[-1:]).T) > 15]
+        head = arrowhead(points[-1], headings(np.array([behind[-1], points[-1]]))[0], 30) if len(behind) else ""
+        drawing = templates.get_template("anomaly.svg").render(
+            map=self,
+            anomaly=anomaly,
+            concerned=[stroke for stroke in self.strokes if stroke.id == anomaly.route],
+            line=path_data(points, 0),
+            head=head,
+            starts=points[:1].round().tolist(),
+            spots=spot.round().tolist(),
+        )
+        return Markup(drawing)
+
+
+def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
+    """Busiest first."""
+    most = max([1, *(volume for volume, _ in counted)])
+    thickest = float(np.interp(len(counted), [6, 40], [11, 8]))
+    strokes: list[Stroke] = []
+    labels = np.empty((0, 2))
+    for rank, (volume, route) in enumerate(counted):
+        centre, widths = _even(canvas.place(route.line), np.array(route.widths) * canvas.scale)
+        ahead = headings(centre)
+        right = ahead[:, ::-1] * (-1, 1)
+        thickness = max(1.5, thickest * (volume / most) ** 0.5)
+        # Keeping right shows both directions of a two-way path.
+        line = centre + right * (thickness / 2 + 1)
+        edge = right * widths[:, None] / 2
+        label = _label_place(line, labels, canvas)
+        if rank < PROMINENT:
+            labels = np.vstack([labels, label, line[-1]])
+        size = 7 + 1.35 * thickness
+        strokes.append(
+            Stroke(
+                id=route.id,
+                volume=volume,
+                colour=route_colour(route.id),
+                thickness=round(thickness, 1),
+                line=path_data(line[:-1]),
+                head=arrowhead(line[-2], ahead[-2], size),
+                band=path_data(np.vstack([centre + edge, (centre - edge)[::-1]]), 0) + "Z",
+                label=tuple(label.round().tolist()),
+                prominent=rank < PROMINENT,
+            )
+        )
+    return strokes
+
+
+def _even(line: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The line at even steps with its corners eased, and its widths there."""
+    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
+    steps = np.linspace(0, along[-1], LINE_POINTS)
+    even = np.column_stack([np.interp(steps, along, column) for column in (*line.T, widths)])
+    for _ in range(2):
+        even[1:-1] = (even[:-2] + 2 * even[1:-1] + even[2:]) / 4
+    return even[:, :2], even[:, 2]
+
+
+def _label_place(line: np.ndarray, taken: np.ndarray, canvas: Canvas) -> np.ndarray:
+    """Late on the line, where routes from one door have parted, and clear of other labels and arrows."""
+    places = line[LINE_POINTS * 3 // 4 : 2 : -1].clip(20, (canvas.width - 20, canvas.height - 20))
+    room = np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1, initial=60)
+    return places[np.argmax(room)]

@@ -1,0 +1,45 @@
+"""The templates' environment, and how they word numbers and times."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import jinja2
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def moment(seconds: float) -> str:
+    """A date if this is plausibly Unix time, and otherwise the time into the recording."""
+    if 1e8 < seconds < 1e11:
+        return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    minutes, second = divmod(round(abs(seconds)), 60)
+    return f"{'−' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+
+
+def _printable(value: Any) -> Any:
+    return _NOT_XML.sub("\ufffd", value) if type(value) is str else value
+
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("wayfield.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_printable,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters.update(
+    moment=moment,
+    duration=duration,
+    thousands="{:,}".format,
+    words=lambda kind: kind.replace("_", " ").capitalize(),
+)

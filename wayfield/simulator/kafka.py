@@ -1,0 +1,61 @@
+"""Sends a simulation to Kafka, as its trackers would."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from confluent_kafka import KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from streams.service.errors import ServiceError
+from wayfield.simulator.messages import Message
+
+ENCODERS = {"json": msgspec.json.encode, "msgpack": msgspec.msgpack.encode}
+WAIT_SECONDS = 10
+
+
+def paced(messages: Iterable[Message], start: float, speed_up: float) -> Iterator[Message]:
+    """Hold each message until its time has come, on a clock that reads `start` now and runs `speed_up` times as fast."""
+    began = time.monotonic()
+    for message in messages:
+        wait = began + (message.time - start) / speed_up - time.monotonic()
+        if wait > 0:
+            time.sleep(wait)
+        yield message
+
+
+def create_topics(config: dict[str, Any], names: Iterable[str]) -> None:
+    admin = AdminClient(config | {"log_level": 0})
+    try:
+        existing = admin.list_topics(timeout=WAIT_SECONDS).topics
+    except KafkaException as error:
+        cause = error.args[0].str()
+        raise ServiceError(f"Cannot reach Kafka at {config['bootstrap.servers']}: {cause}. Check --broker.") from None
+    missing = [NewTopic(name, num_partitions=1) for name in names if name not in existing]
+    for name, outcome in (admin.create_topics(missing, request_timeout=60) if missing else {}).items():
+        failure = outcome.exception()
+        if failure and failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+            raise ServiceError(f"Cannot create the topic {name}: {failure.args[0].str()}")
+
+
+def send(config: dict[str, Any], prefix: str, messages: Iterable[Message], encoding: str) -> None:
+    """Return once Kafka has taken every message."""
+
+    def check(failure: KafkaError | None, message: Any) -> None:
+        if failure:
+            raise ServiceError(f"Kafka did not take a message for {message.topic()}: {failure.str()}")
+
+    reports = {"on_delivery": check, "delivery.report.only.error": True, "message.timeout.ms": 60_000}
+    producer, encode = Producer(config | reports | {"enable.idempotence": True, "log_level": 2}), ENCODERS[encoding]
+    for _, camera, body in messages:
+        while True:
+            try:
+                producer.produce(prefix + camera, encode(body), camera)
+                break
+            except BufferError:
+                producer.poll(0.05)
+        producer.poll(0)
+    # Without a report for each success, one long flush would sleep out its whole time.
+    while producer.flush(0.05):
+        pass
