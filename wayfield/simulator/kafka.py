@@ -16,7 +16,7 @@ WAIT_SECONDS = 10
 
 
 def paced(messages: Iterable[Message], start: float, speed_up: float) -> Iterator[Message]:
-    """Hold each message until its time has come, on a clock that reads `start` now and runs `speed_up` times as fast."""
+    """Hold each message until it is due, on a clock that reads `start` now and runs `speed_up` times as fast."""
     began = time.monotonic()
     for message in messages:
         wait = began + (message.time - start) / speed_up - time.monotonic()

@@ -1,0 +1,1 @@
+"""`wayfield demo`: the simulator and the real worker, on a broker that needs no installing."""

@@ -1,0 +1,109 @@
+"""Plays a simulated hour to a real worker, and prints what the worker publishes."""
+
+import json
+import tempfile
+import time
+import urllib.request
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+
+from streams.service.settings import ServiceSettings
+from streams.service.topics import Topics
+from wayfield.demo.broker import embedded_broker
+from wayfield.demo.processes import Child, free_port, running
+from wayfield.simulator import Hub, simulate
+from wayfield.simulator.camera import cameras_of
+
+HUB = Hub()
+PATIENCE_SECONDS = 180  # for a first compile, or the last assignments, on a slow machine
+
+
+def show(out: Path, seconds: float) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    settings = ServiceSettings(partitions=4)
+    topics = Topics(settings)
+    cameras = [camera.name for camera in cameras_of(HUB)]
+    partitions = {spec.name: spec.partitions for spec in topics.needed()}
+    partitions |= {settings.source_prefix + camera: 1 for camera in cameras}
+    recording, pictures, port = out / "hub.csv", out / "pictures", free_port()
+
+    click.echo("Starting an embedded broker and a worker. The first run compiles kernels, which can take a minute.")
+    with (
+        embedded_broker(partitions) as broker,
+        tempfile.TemporaryDirectory() as state,
+        running(out, "worker", "--broker", broker, "--data-dir", state, "--http-port", port) as worker,
+    ):
+        with running(out, "simulate", "--out", recording, "--pictures", pictures) as recorder:
+            recorder.wait()
+        _await_ready(worker, port)
+        click.echo(
+            f"Playing an hour of {', '.join(cameras)} in {seconds:g} s. Metrics: http://127.0.0.1:{port}/metrics\n"
+        )
+        shown = (topics.routes, topics.anomalies, topics.assignments)
+        sending = ("--send", "tracks", "--encoding", "msgpack", "--speed-up", HUB.hours * 3600 / seconds)
+        with (
+            closing(
+                Consumer({"bootstrap.servers": broker, "group.id": "demo", "enable.auto.commit": False})
+            ) as consumer,
+            running(out, "simulate", "--broker", broker, *sending) as simulator,
+        ):
+            consumer.assign(
+                [TopicPartition(name, n, OFFSET_BEGINNING) for name in shown for n in range(partitions[name])]
+            )
+            _follow(consumer, topics, [worker, simulator])
+
+    with running(out, "run", recording, "--out", out, "--picture", pictures) as replay:
+        replay.wait()
+    click.echo(f"The routes and anomalies are drawn in {(out / 'report.html').resolve().as_uri()}")
+
+
+def _await_ready(worker: Child, port: int) -> None:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        worker.check()
+        with suppress(OSError), direct.open(f"http://127.0.0.1:{port}/readyz", timeout=2):
+            return
+        time.sleep(0.2)
+    raise click.ClickException(f"The worker did not become ready. See {worker.log}")
+
+
+def _follow(consumer: Consumer, topics: Topics, children: list[Child]) -> None:
+    """Print events until every simulated track has been assigned."""
+    planted = {(track.camera, track.track_id): track.anomaly for track in simulate(HUB)}
+    awaited, flagged = set(planted), Counter[bool]()
+    last_heard = time.monotonic()
+    while (messages := consumer.consume(500, timeout=0.2 if awaited else 1)) or awaited:
+        for child in children:
+            child.check()
+        for message in messages:
+            if message.error() or not (body := message.value()):
+                continue
+            last_heard, event = time.monotonic(), json.loads(body)
+            if message.topic() == topics.assignments:
+                awaited.discard(track := (event["camera"], event["track_id"]))
+                flagged[planted[track] is not None] += event["anomaly"] is not None
+            elif line := _describe(event):
+                click.echo(f"{event['time'][11:19]}  {event['camera']:<12} {line}")
+        if time.monotonic() - last_heard > PATIENCE_SECONDS:
+            raise click.ClickException(f"{len(awaited):,} tracks were never assigned. See {children[0].log}")
+    odd = sum(kind is not None for kind in planted.values())
+    click.echo(
+        f"\nThe worker judged {len(planted):,} tracks. It flagged {flagged[True]} of the {odd} planted anomalies, "
+        f"and {flagged[False]} ordinary tracks."
+    )
+
+
+def _describe(event: dict) -> str | None:
+    if "kind" in event:
+        return f"{click.style(event['kind'].replace('_', ' ').ljust(10), fg='red', bold=True)} {event['message']}"
+    if event.get("change") in ("born", "split"):
+        start, end = ("({:.0f}, {:.0f})".format(*event["line"][index]) for index in (0, -1))
+        return f"{click.style('new route ', fg='green')} {event['route']}: {event['class']}, from {start} to {end}"
+    if event.get("change") == "merged":
+        return click.style(f"merged     {event['route']} into {event['other']}", dim=True)
+    return None
