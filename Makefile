@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench check-install docs kafka kafka-stop
+
+install: .venv/has-wayfield
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Wayfield needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-wayfield: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+# An extra of pyproject.toml: .venv/has-dev or .venv/has-bench.
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch .venv/has-wayfield $@
+
+demo: install
+	$(BIN)/wayfield demo
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/has-bench
+	set -e; for file in benchmarks/[a-z]*.py; do $(BIN)/python -m benchmarks.$$(basename $$file .py); done
+
+check-install:
+	PYTHON=$(PYTHON) tools/check-install.sh
+
+docs: install
+	$(BIN)/python -m tools.settings_page
+
+kafka:
+	$(PYTHON) tools/kafka.py start
+
+kafka-stop:
+	$(PYTHON) tools/kafka.py stop
