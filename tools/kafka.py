@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import hashlib
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -21,7 +22,6 @@ from pathlib import Path
 
 POM = Path(__file__).with_name("kafka-pom.xml")
 CACHE = Path(__file__).resolve().parent.parent / ".cache" / "kafka"
-CLUSTER_ID = "d2F5ZmllbGQtZGV2LWthZg"
 START_SECONDS = 120
 # A small heap and the quick compiler: the broker shares a few cores with what is being tested.
 JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
@@ -104,7 +104,8 @@ class Kafka:
         config, log = self.folder / "server.properties", self.folder / "kafka.log"
         config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
         if not (self.folder / "data").exists():
-            _run([*java, "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", str(config)])
+            cluster_id = secrets.token_hex(11)  # a new one, so that no worker takes its old state for this cluster's
+            _run([*java, "kafka.tools.StorageTool", "format", "-t", cluster_id, "-c", str(config)])
         with log.open("wb") as output:
             self.process = subprocess.Popen(
                 [*java, "kafka.Kafka", str(config)],

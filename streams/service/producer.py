@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from typing import Any
 
 import confluent_kafka
@@ -17,7 +18,8 @@ PATIENCE_SECONDS = 300
 class Producer:
     """Retries for as long as the worker lives. After one failure, every later `check` and `flush` raises."""
 
-    def __init__(self, kafka: KafkaSettings) -> None:
+    def __init__(self, kafka: KafkaSettings, on_written: Callable[[Message], None] | None = None) -> None:
+        self._on_written = on_written
         self._failure: str | None = None
         self._client = confluent_kafka.Producer(
             kafka.client_config()
@@ -28,12 +30,12 @@ class Producer:
                 "message.timeout.ms": 0,
                 "message.max.bytes": MAX_RECORD_BYTES,
                 "queue.buffering.max.kbytes": 128 << 10,
-                "partitioner": "murmur2_random",  # as Java's clients do
+                "partitioner": "murmur2_random",  # the same as Java clients
                 "allow.auto.create.topics": False,
                 "linger.ms": 10,
                 "logger": logging.getLogger("kafka"),
                 "on_delivery": self._on_delivery,
-                "delivery.report.only.error": True,
+                "delivery.report.only.error": on_written is None,
             }
         )
 
@@ -64,5 +66,7 @@ class Producer:
         self.check()
 
     def _on_delivery(self, error: KafkaError | None, message: Message) -> None:
-        if error and not self._failure:
-            self._failure = f"Cannot write to {message.topic()}: {error.str()}"
+        if error:
+            self._failure = self._failure or f"Cannot write to {message.topic()}: {error.str()}"
+        elif self._on_written:
+            self._on_written(message)

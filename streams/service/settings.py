@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from clustering.settings import require_between, setting
 
@@ -45,6 +45,7 @@ class ServiceSettings:
     )
     checkpoint_seconds: float = setting(60.0, "How often changed cameras are saved. A crash replays up to this much.")
     session_seconds: float = setting(10.0, "How long Kafka waits for a silent worker before it moves its cameras.")
+    log_level: Literal["debug", "info", "warning"] = setting("info", "With debug, the Kafka clients and Faust log too.")
 
     def __post_init__(self) -> None:
         require_between("http_port", self.http_port, 1, 65535)

@@ -53,7 +53,7 @@ class Topics:
         # Short segments, because the open one is never compacted and a new worker reads all that is left.
         compacted: dict[str, int | str] = {
             "cleanup.policy": "compact",
-            "segment.ms": 10 * _MINUTE_MS,
+            "segment.ms": 5 * _MINUTE_MS,
             "segment.bytes": 2 * MAX_RECORD_BYTES,
             "min.cleanable.dirty.ratio": "0.2",
             "delete.retention.ms": 60 * _MINUTE_MS,

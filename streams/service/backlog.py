@@ -1,0 +1,71 @@
+"""Tells a silent camera from one whose messages are still waiting to be read."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+
+from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
+
+from streams.service.settings import KafkaSettings
+from streams.service.topics import Topics
+
+Source = tuple[str, int]  # topic and partition
+TIMEOUT_SECONDS = 4
+
+
+class Backlog:
+    """Compares the ends of source partitions with what the intake group has committed, on whichever worker it runs.
+
+    Each call blocks, and raises KafkaException if the cluster does not answer.
+    """
+
+    def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
+        self._topics = topics
+        # It never subscribes, so it does not join the group.
+        config = {"group.id": topics.intake_group, "enable.auto.commit": False, "logger": logging.getLogger("kafka")}
+        self._client = Consumer(kafka.client_config() | config)
+        self._existing: set[Source] = set()
+        self._awaited: dict[Source, tuple[int, float]] = {}  # an end offset, and when it was the end
+
+    def ping(self) -> None:
+        self._client.poll(0)
+        self._client.list_topics(self._topics.by_camera, timeout=TIMEOUT_SECONDS)
+
+    def forwarded_until(self, sources: set[Source]) -> dict[Source, float]:
+        """For each source, a monotonic time such that all it held then is in the internal topic; none if unknown."""
+        now = time.monotonic()
+        try:
+            if not sources <= self._existing:
+                self._existing = self._existing_sources()
+            live = sources & self._existing
+            ends = self._offsets(self._client.offsets_for_times, live)
+            committed = self._offsets(self._client.committed, live)
+        except KafkaException:
+            self._existing = set()  # perhaps a topic was deleted
+            raise
+        forwarded = dict.fromkeys(sources - live, now)
+        earlier, self._awaited = self._awaited, {}
+        for source in ends.keys() & committed.keys():
+            # A busy topic that cameras share is never read to its end, but it is read to where its end once was.
+            end, since = awaited = earlier.get(source, (ends[source], now))
+            if committed[source] >= ends[source]:
+                forwarded[source] = now
+                continue
+            if committed[source] >= end:
+                forwarded[source], awaited = since, (ends[source], now)
+            self._awaited[source] = awaited
+        return forwarded
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _existing_sources(self) -> set[Source]:
+        topics = self._client.list_topics(timeout=TIMEOUT_SECONDS).topics
+        read = [name for name in topics if name.startswith(self._topics.settings.source_prefix)]
+        return {(name, partition) for name in read for partition in topics[name].partitions}
+
+    @staticmethod
+    def _offsets(ask: Callable[..., list[TopicPartition]], sources: Iterable[Source]) -> dict[Source, int]:
+        places = [TopicPartition(*source, OFFSET_END) for source in sources]
+        answers = ask(places, timeout=TIMEOUT_SECONDS) if places else []
+        return {(place.topic, place.partition): max(place.offset, 0) for place in answers if not place.error}

@@ -1,0 +1,197 @@
+"""The second stage: a Faust agent that applies the internal topic to live cameras, and checkpoints them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterable
+from typing import Any
+
+import faust
+from faust.types import TP
+
+from streams.service import faust_internals, metrics
+from streams.service.errors import ServiceError
+from streams.service.faust_app import Fetch, create_table
+from streams.service.health import Health
+from streams.service.outputs import Outputs
+from streams.service.partition import Partition, Setup
+from streams.service.producer import Producer
+from streams.service.settings import KafkaSettings
+from streams.service.snapshots import Snapshots
+from streams.service.topics import Topics
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 0.25
+REPORT_SECONDS = 1.0
+STUCK_SECONDS = 2.0
+FETCH_WAIT_SECONDS = 1.0
+FETCH_WAIT_WHILE_RECOVERING = 0.05
+
+
+class CameraStage:
+    """Faust runs the group and restores the table. Which record comes next, and what is committed, is decided here."""
+
+    def __init__(self, app: faust.App, kafka: KafkaSettings, topics: Topics, setup: Setup, health: Health) -> None:
+        self.partitions: dict[int, Partition] = {}  # empty from a rebalance until the cameras are loaded
+        self.producer = Producer(kafka)
+        self._app: Any = app
+        self._topics = topics
+        self._setup = setup
+        self._health = health
+        self._outputs = Outputs(self.producer, topics)
+        self._snapshots = Snapshots(create_table(app, topics), kafka)
+        self._loaded = False
+        self._rebalances = 0
+        self._holes: set[int] = set()
+        self._applied_at = self._reported_at = self._checkpointed_at = time.monotonic()
+        self._still_to_restore = 0
+        app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
+        app.on_partitions_revoked.connect(self._on_revoked)
+
+    async def run(self) -> None:
+        """Keep house until the worker stops, then save."""
+        while not self._health.stopping.is_set():
+            rebalances = self._rebalances
+            try:
+                await (self._keep_house() if self._loaded else self._load())
+            except Exception:
+                if rebalances == self._rebalances and not self._app.rebalancing:
+                    raise  # otherwise it asked about a partition that had just been taken away
+            await asyncio.sleep(ROUND_SECONDS)
+        await self._release()
+
+    async def checkpoint(self, partitions: list[Partition]) -> None:
+        """Nothing is saved before what it caused is delivered, and nothing is committed before it is saved."""
+        with metrics.CHECKPOINT_SECONDS.time():
+            offsets = {partition: partition.next_offset for partition in partitions}
+            self.producer.flush()  # 1. events
+            for partition in partitions:
+                self._snapshots.save(partition.number, partition.take_snapshots())
+            self._snapshots.flush()  # 2. states: the changelog, then RocksDB
+            if await faust_internals.commit(self._app, {self._input(p.number): at for p, at in offsets.items()}):  # 3.
+                for partition, offset in offsets.items():
+                    partition.committed_offset = offset
+
+    async def _agent(self, fetches: AsyncIterable[Fetch]) -> None:
+        # It never waits in mid-fetch, so a checkpoint always finds the cameras between two records.
+        async for fetch in fetches:
+            with self._health.stop_on_error():
+                for number, records in fetch.items():
+                    partition = self.partitions.get(number)
+                    if partition and not self._health.failure and not partition.apply(records):
+                        self._holes.add(number)
+                self._applied_at = time.monotonic()
+
+    async def _on_revoked(self, app: faust.App, revoked: set[TP], **_: Any) -> None:
+        self._rebalances += 1
+        self._health.waiting("cameras", "joining the group and restoring state")
+        with self._health.stop_on_error():
+            faust_internals.set_fetch_wait(app, FETCH_WAIT_WHILE_RECOVERING)
+            await self._release()
+
+    async def _release(self) -> None:
+        unsaved = [partition for partition in self.partitions.values() if _is_unsaved(partition)]
+        self._loaded = False
+        self.partitions.clear()
+        self._holes.clear()
+        metrics.CAMERAS.clear()
+        for gauge in (metrics.PARTITIONS, metrics.LAG, metrics.UNSAVED_SECONDS):
+            gauge.set(0)
+        if unsaved and not self._health.failure:  # after a failure, what is in memory is not to be trusted
+            await self.checkpoint(unsaved)
+
+    async def _load(self) -> None:
+        """Once Faust has restored the table, bring this worker's cameras to life."""
+        consumer, recovery, rebalances = self._app.consumer, self._app.tables.recovery, self._rebalances
+        if self._app.rebalancing or recovery.in_recovery or not recovery.completed.is_set():
+            if (remaining := recovery.active_remaining_total()) != self._still_to_restore:
+                self._still_to_restore = remaining
+                self._health.moved("cameras")
+            return
+        inputs = [tp for tp in consumer.assignment() if tp.topic == self._topics.by_camera]
+        logs = [TP(self._topics.changelog, tp.partition) for tp in inputs]
+        # Offsets first: whatever was saved before they were committed then lies before the changelog's end.
+        committed = await consumer.seek_to_committed() if inputs else {}
+        firsts = await consumer.earliest_offsets(*inputs, *logs)
+        ends = await consumer.highwaters(*inputs, *logs)
+        if rebalances != self._rebalances or self._app.rebalancing:
+            return
+        if any(max(self._snapshots.restored_to(tp.partition), firsts[tp]) < ends[tp] for tp in logs):
+            recovery.signal_recovery_start.set()  # the last owner wrote late
+            return
+
+        for tp in inputs:
+            snapshots = self._snapshots.load(tp.partition)
+            if any(snapshot.offset >= ends[tp] for snapshot in snapshots):
+                raise ServiceError(
+                    f"Saved cameras are ahead of {tp.topic} [{tp.partition}], so that topic was emptied or made anew. "
+                    f"Delete {self._topics.changelog} too, or start afresh with a new --prefix."
+                )
+            start = committed.get(tp) or 0
+            self.partitions[tp.partition] = Partition(tp.partition, start, snapshots, self._setup, self._outputs)
+        self._loaded = True
+        self._report()
+        await self._seek(list(self.partitions.values()))
+        if self._loaded:
+            faust_internals.set_fetch_wait(self._app, FETCH_WAIT_SECONDS)
+            self._health.waiting("cameras", None)
+            log.info("Ready, with %d partitions and %d saved cameras", len(inputs), len(metrics.CAMERAS))
+
+    async def _keep_house(self) -> None:
+        self.producer.check()
+        now = time.monotonic()
+        if now - self._reported_at >= REPORT_SECONDS:
+            self._report()
+        if due := self._due_for_checkpoint(now):
+            await self.checkpoint(due)
+
+        # Faust drops what it has fetched whenever it pauses, and that may be the last record for a while.
+        behind = [partition for partition in self.partitions.values() if self._lag(partition)]
+        stuck = behind and now - self._applied_at > STUCK_SECONDS
+        if not stuck:
+            self._health.moved("cameras")
+        holes, self._holes = self._holes, set()
+        await self._seek([partition for partition in behind if stuck or partition.number in holes])
+
+    def _due_for_checkpoint(self, now: float) -> list[Partition]:
+        """Each partition has its own moment in the interval, so that the writes are spread over it."""
+        interval = self._topics.settings.checkpoint_seconds
+        before, self._checkpointed_at = self._checkpointed_at, now
+        return [
+            partition
+            for number, partition in self.partitions.items()
+            if (now - interval * number / self._setup.partitions) % interval < now - before and _is_unsaved(partition)
+        ]
+
+    async def _seek(self, partitions: list[Partition]) -> None:
+        if not partitions:
+            return
+        firsts = await self._app.consumer.earliest_offsets(*(self._input(p.number) for p in partitions))
+        for partition in partitions:
+            first = firsts[self._input(partition.number)]
+            if (lost := first - partition.next_offset) > 0:
+                metrics.RETENTION_LOSSES.labels("cameras").inc()
+                place = f"{self._topics.by_camera} [{partition.number}]"
+                log.error("INPUT LOST: Kafka deleted %d records of %s before they were applied", lost, place)
+                partition.next_offset = first
+        await self._app.consumer.seek_wait({self._input(p.number): p.next_offset for p in partitions})
+
+    def _report(self) -> None:
+        now = self._reported_at = time.monotonic()
+        partitions = self.partitions.values()
+        for partition in partitions:
+            partition.report()
+        metrics.PARTITIONS.set(len(partitions))
+        metrics.LAG.set(sum(map(self._lag, partitions)))
+        metrics.UNSAVED_SECONDS.set(now - min((p.unsaved_since or now for p in partitions), default=now))
+
+    def _lag(self, partition: Partition) -> int:
+        return max(0, (self._app.consumer.highwater(self._input(partition.number)) or 0) - partition.next_offset)
+
+    def _input(self, number: int) -> TP:
+        return TP(self._topics.by_camera, number)
+
+
+def _is_unsaved(partition: Partition) -> bool:
+    return partition.next_offset > partition.committed_offset

@@ -1,0 +1,80 @@
+"""Faust, set up to hand over whole fetches and to leave offsets to us."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import faust
+from aiokafka import ConsumerRecord
+from faust.transport.utils import DefaultSchedulingStrategy
+from faust.types import TP
+
+from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.service.topics import Topics
+
+Fetch = dict[int, list[ConsumerRecord]]  # by partition
+_NEVER = 1e7  # seconds
+
+
+def create_app(kafka: KafkaSettings, settings: ServiceSettings, partitions: int, folder: Path) -> faust.App:
+    topics = Topics(settings)
+
+    class WholeFetches(DefaultSchedulingStrategy):
+        """Faust spends 70 µs or more on an event, so all that one fetch brings for the agent becomes one event."""
+
+        def iterate(self, records: Mapping[TP, list]) -> Iterator[tuple[TP, Any]]:
+            ours = {tp: fetched for tp, fetched in records.items() if tp.topic == topics.by_camera and fetched}
+            yield from super().iterate({tp: fetched for tp, fetched in records.items() if tp not in ours})
+            if ours:
+                carrier = next(iter(ours))
+                fetch = {tp.partition: fetched for tp, fetched in ours.items()}
+                yield carrier, dataclasses.replace(ours[carrier][-1], value=fetch)
+
+    class ConsumerOnly(faust.App):
+        logger = logging.getLogger("faust")
+
+        class BootStrategy(faust.App.BootStrategy):
+            enable_kafka_producer = False
+
+    return ConsumerOnly(
+        topics.camera_group,
+        broker=[f"kafka://{address}" for address in kafka.addresses],
+        broker_client_id="wayfield",
+        broker_session_timeout=settings.session_seconds,
+        broker_heartbeat_interval=1.0,
+        broker_commit_interval=_NEVER,  # checkpoints commit
+        broker_max_poll_records=2000,
+        consumer_max_fetch_size=512 << 10,  # for each partition; a larger record still gets through
+        ConsumerScheduler=WholeFetches,
+        datadir=folder,
+        tabledir=folder,
+        store="rocksdb://",
+        key_serializer="raw",
+        value_serializer="raw",
+        stream_buffer_maxsize=64,
+        stream_wait_empty=False,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        topic_partitions=partitions,
+        web_enabled=False,  # it would serve table values to anyone
+    )
+
+
+def create_table(app: faust.App, topics: Topics) -> Any:
+    return app.Table(
+        "cameras",
+        key_type=bytes,
+        value_type=bytes,
+        changelog_topic=app.topic(topics.changelog, key_type=bytes, value_type=bytes, acks=False),
+        recovery_buffer_size=16,  # counted in values, and one value may be megabytes
+        # There is one RocksDB for each partition, and it is read once, so the defaults' gigabytes would be wasted.
+        options={
+            "write_buffer_size": 2 << 20,
+            "max_write_buffer_number": 2,
+            "block_cache_size": 1 << 18,
+            "max_open_files": 20,
+        },
+    )

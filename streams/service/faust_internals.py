@@ -1,0 +1,37 @@
+"""Every use of a private member of Faust or aiokafka. Check these first when changing either's version."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from faust.types import TP
+from rocksdict import WriteBatch
+
+
+async def commit(app: Any, offsets: dict[TP, int]) -> bool:
+    """Commit exactly these offsets; Faust's public call commits only what it saw acknowledged.
+
+    False means that the group has moved on without this worker.
+    """
+    return await app.consumer._commit(offsets)
+
+
+def set_fetch_wait(app: Any, seconds: float) -> None:
+    """How long the broker may hold an empty fetch. Every question about offsets waits behind that fetch."""
+    app.consumer._thread._consumer._fetcher._fetch_max_wait_ms = int(seconds * 1000)
+
+
+def stored_items(table: Any, partition: int) -> Iterator[tuple[bytes, bytes]]:
+    """One partition of a table. The public calls take the partition from the event being handled."""
+    return table.data._visible_items(table.data._db_for_partition(partition))
+
+
+def store(table: Any, partition: int, items: Iterable[tuple[bytes, bytes | None]], changelog_offset: int) -> None:
+    """Apply changelog records to the local table, and note how far it has got, in one atomic write."""
+    batch = WriteBatch(raw_mode=True)
+    for key, value in items:
+        if value is None:
+            batch.delete(key)
+        else:
+            batch.put(key, value)
+    batch.put(table.data.offset_key, str(changelog_offset).encode())
+    table.data._db_for_partition(partition).write(batch)

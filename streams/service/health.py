@@ -1,0 +1,59 @@
+"""Whether the worker's stages are moving, and the first reason to stop."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from streams.service.errors import ServiceError
+
+log = logging.getLogger(__name__)
+
+STAGES = ("intake", "cameras")
+UNHEALTHY_SECONDS = 120.0
+STALLED_SECONDS = 360.0
+
+
+class Health:
+    """Shared by the stages, the HTTP server and the watchdog, each on its own thread."""
+
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self.failure: str | None = None
+        self._moved_at = dict.fromkeys(STAGES, time.monotonic())
+        self._waiting_for: dict[str, str | None] = dict.fromkeys(STAGES, "starting")
+
+    def moved(self, stage: str) -> None:
+        """The stage made progress, or had nothing to do."""
+        self._moved_at[stage] = time.monotonic()
+
+    def waiting(self, stage: str, reason: str | None) -> None:
+        """Say why the stage cannot work now, or None once it can."""
+        self._waiting_for[stage] = reason
+
+    def stalled(self, seconds: float = UNHEALTHY_SECONDS) -> str | None:
+        stage, moved_at = min(self._moved_at.items(), key=lambda item: item[1])
+        idle = time.monotonic() - moved_at
+        return f"The {stage} stage has made no progress for {idle:.0f} s" if idle > seconds else None
+
+    def not_ready(self) -> str | None:
+        if self.stopping.is_set():
+            return "stopping"
+        waiting = [f"{stage}: {reason}" for stage, reason in self._waiting_for.copy().items() if reason]
+        return self.stalled() or "; ".join(waiting) or None
+
+    def fail(self, reason: str) -> None:
+        self.failure = self.failure or reason
+        self.stopping.set()
+
+    @contextmanager
+    def stop_on_error(self) -> Iterator[None]:
+        """Faust would log an error and go on to the next message, which loses data. We stop, and replay."""
+        try:
+            yield
+        except ServiceError as error:
+            self.fail(str(error))
+        except Exception as error:
+            log.exception("Unexpected error")
+            self.fail(f"Unexpected error: {error!r}")

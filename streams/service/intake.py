@@ -1,0 +1,163 @@
+"""The first stage: read the cameras' topics, decode, and re-key by camera into the internal topic.
+
+It keeps no state and has a consumer group of its own, so a new topic never disturbs the models. Offsets are committed
+only after what was made of them is written. A crash therefore causes repeats, which each camera drops by source offset.
+"""
+
+import logging
+import time
+import zlib
+from typing import Any
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+
+from streams.formats import decode
+from streams.messages import Message, UnreadableMessage
+from streams.records import BatchBuilder, encode_record
+from streams.service import metrics
+from streams.service.errors import ServiceError
+from streams.service.health import Health
+from streams.service.outputs import Origin, Outputs
+from streams.service.producer import Producer
+from streams.service.settings import KafkaSettings
+from streams.service.topics import Topics
+
+log = logging.getLogger(__name__)
+
+GATHER_SECONDS = 0.05  # the latency paid for fuller batches
+GATHER_MESSAGES = 5000
+BATCH_BYTES = 256 << 10
+COMMIT_SECONDS = 0.5
+NEW_TOPIC_SECONDS = 5
+
+
+def partition_of(camera: str, partitions: int) -> int:
+    """Where a camera's records and state live. Changing this would part every camera from its model."""
+    return zlib.crc32(camera.encode()) % partitions
+
+
+class Intake:
+    def __init__(self, kafka: KafkaSettings, topics: Topics, partitions: int, health: Health) -> None:
+        self._topics = topics
+        self._source_prefix = topics.settings.source_prefix
+        self._partitions = partitions
+        self._health = health
+        self._producer = Producer(kafka)
+        self._outputs = Outputs(self._producer, topics)
+        self._builders: dict[str, BatchBuilder] = {}
+        self._uncommitted: dict[tuple[str, int], int] = {}
+        self._consumer = Consumer(
+            kafka.client_config()
+            | {
+                "group.id": topics.intake_group,
+                "enable.auto.commit": False,
+                "enable.auto.offset.store": False,
+                # Its offset steps over transaction markers, so a source that is caught up also looks it.
+                "enable.partition.eof": True,
+                "auto.offset.reset": "error",  # so that we hear of input lost to retention
+                "partition.assignment.strategy": "cooperative-sticky",
+                "session.timeout.ms": int(topics.settings.session_seconds * 1000),
+                "heartbeat.interval.ms": 1000,
+                "topic.metadata.refresh.interval.ms": NEW_TOPIC_SECONDS * 1000,
+                "metadata.max.age.ms": 900_000,
+                "fetch.queue.backoff.ms": 20,
+                "queued.max.messages.kbytes": 32 << 10,
+                "logger": logging.getLogger("kafka"),
+            }
+        )
+
+    def run(self) -> None:
+        pattern = "^" + self._source_prefix.replace(".", r"\.") + ".+"
+        self._consumer.subscribe([pattern], on_assign=self._on_assign, on_revoke=self._on_revoke)
+        self._health.waiting("intake", None)
+        committed_at, polled = 0.0, []
+        while not self._health.stopping.is_set():
+            if polled:
+                polled = self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)
+            else:  # idle: wake less often, but at once for a message
+                polled = self._consumer.consume(1, COMMIT_SECONDS)
+            self._forward(polled)
+            if time.monotonic() - committed_at >= COMMIT_SECONDS:
+                self._commit()
+                committed_at = time.monotonic()
+            self._health.moved("intake")
+        self._commit()
+        self._consumer.close()
+
+    def _forward(self, polled: list[Any]) -> None:
+        count = 0
+        for source in polled:
+            if source.error():
+                self._on_condition(source)
+                continue
+            count += 1
+            topic, partition, offset = source.topic(), source.partition(), source.offset()
+            for camera, messages in self._decode(source, topic[len(self._source_prefix) :]).items():
+                builder = self._builders.get(camera) or self._builders.setdefault(camera, BatchBuilder(camera))
+                builder.add(messages, topic, partition, offset, source.timestamp()[1] / 1000)
+                if builder.size >= BATCH_BYTES:
+                    self._send(self._builders.pop(camera))
+            self._uncommitted[topic, partition] = offset + 1
+        for builder in self._builders.values():
+            self._send(builder)
+        self._builders.clear()
+        metrics.SOURCE_MESSAGES.inc(count)
+
+    def _decode(self, source: Any, topic_camera: str) -> dict[str, list[Message]]:
+        by_camera: dict[str, list[Message]] = {}
+        cause, fault = "partly_invalid", ""
+        try:
+            for message in decode(source.value()):
+                by_camera.setdefault(message.camera or topic_camera, []).append(message)
+                fault = fault or message.fault
+        except UnreadableMessage as error:
+            cause, fault = error.cause, str(error)
+        except Exception as error:  # a decoder's bug must not stop every camera at this message for ever
+            cause, fault = "decoder_failed", repr(error)
+        if fault:
+            origin = Origin(topic_camera, source.topic(), source.partition(), source.offset())
+            self._outputs.dead_letter(origin, source.value(), cause, fault)
+        return by_camera
+
+    def _send(self, builder: BatchBuilder) -> None:
+        partition = partition_of(builder.camera, self._partitions)
+        record = encode_record(builder.build())
+        self._producer.send(self._topics.by_camera, builder.camera.encode(), record, partition=partition)
+
+    def _commit(self) -> None:
+        self._producer.flush()
+        if self._uncommitted:
+            offsets = [TopicPartition(*place, offset) for place, offset in self._uncommitted.items()]
+            try:
+                self._consumer.commit(offsets=offsets, asynchronous=False)
+                self._uncommitted.clear()
+            except KafkaException as error:
+                log.debug("Commit put off: %s", error)
+
+    def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        if names := sorted({place.topic for place in partitions}):
+            log.info("Reading %s%s", ", ".join(names[:5]), f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+    def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._commit()
+        for place in partitions:
+            self._uncommitted.pop((place.topic, place.partition), None)
+
+    def _on_condition(self, source: Any) -> None:
+        error, place = source.error(), (source.topic(), source.partition())
+        if error.code() == KafkaError._PARTITION_EOF:
+            self._uncommitted[place] = source.offset()
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            self._start_from_beginning(*place, lost=source.offset() >= 0)
+        elif error.fatal() or error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            raise ServiceError(f"Cannot read the cameras' topics: {error.str()}")
+        elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and place[0].startswith("^"):
+            log.info("Waiting for a topic whose name starts with %r", self._source_prefix)
+        else:
+            log.warning("Reading %s: %s", place[0] or "the cameras' topics", error.str())
+
+    def _start_from_beginning(self, topic: str, partition: int, lost: bool) -> None:
+        if lost:
+            metrics.RETENTION_LOSSES.labels("intake").inc()
+            log.error("INPUT LOST: Kafka deleted messages of %s [%d] before they were read", topic, partition)
+        self._consumer.seek(TopicPartition(topic, partition, OFFSET_BEGINNING))

@@ -1,0 +1,66 @@
+"""What the worker publishes for others to read: events and dead letters."""
+
+import logging
+import time
+from typing import Any
+
+import msgspec
+
+from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, encode_event, event_id, event_key
+from streams.messages import MAX_MESSAGE_BYTES
+from streams.service import metrics
+from streams.service.producer import Producer
+from streams.service.topics import Topics
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_WARNINGS = 60
+_MAX_ERROR_LENGTH = 1000
+
+
+class Origin(msgspec.Struct):
+    camera: str
+    topic: str
+    partition: int
+    offset: int
+
+
+class DeadLetter(Origin):
+    id: str
+    cause: str
+    error: str
+    size: int
+    value: bytes  # base64 in JSON; cut short if `size` is past the limit on messages
+
+
+class Outputs:
+    def __init__(self, producer: Producer, topics: Topics) -> None:
+        self._producer = producer
+        self._dead_letters = topics.dead_letters
+        self._destinations: dict[type, tuple[str, Any]] = {
+            Assignment: (topics.assignments, metrics.EVENTS.labels("assignment")),
+            Anomaly: (topics.anomalies, metrics.EVENTS.labels("anomaly")),
+            RouteEvent: (topics.routes, metrics.EVENTS.labels("route")),
+        }
+        self._warned_at: dict[str, float] = {}
+
+    def publish(self, events: list[Event]) -> None:
+        for event in events:
+            if isinstance(event, Notice):
+                metrics.NOTICES.labels(event.cause).inc()
+                log.warning("Camera %r: %r", event.camera, event.message)
+            else:
+                topic, sent = self._destinations[type(event)]
+                self._producer.send(topic, event_key(event), encode_event(event))
+                sent.inc()
+
+    def dead_letter(self, origin: Origin, value: bytes | None, cause: str, error: str) -> None:
+        value, error = value or b"", error[:_MAX_ERROR_LENGTH].encode(errors="replace").decode()
+        place = msgspec.structs.astuple(origin)
+        letter = DeadLetter(*place, event_id(*place, cause), cause, error, len(value), value[:MAX_MESSAGE_BYTES])
+        self._producer.send(self._dead_letters, origin.camera.encode(), msgspec.json.encode(letter))
+        metrics.DEAD_LETTERS.labels(cause).inc()
+        now = time.monotonic()
+        if cause not in self._warned_at or now - self._warned_at[cause] > _SECONDS_BETWEEN_WARNINGS:
+            self._warned_at[cause] = now
+            log.warning("Sent a message from %s to %s (%s): %r", origin.topic, self._dead_letters, cause, error)

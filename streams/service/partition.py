@@ -1,0 +1,149 @@
+"""The live cameras of one partition of the internal topic."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from clustering.settings import ModelSettings
+from streams.camera import Camera, UnreadableState
+from streams.records import Batch, decode_record
+from streams.service import metrics
+from streams.service.backlog import Source
+from streams.service.errors import ServiceError
+from streams.service.outputs import Origin, Outputs
+from streams.service.snapshots import Snapshot
+from streams.settings import CameraSettings
+
+log = logging.getLogger(__name__)
+
+
+class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
+    partitions: int
+    sources: list[Source]
+    state: bytes
+
+
+@dataclass(frozen=True)
+class Setup:
+    camera: CameraSettings
+    model: ModelSettings
+    partitions: int
+
+
+@dataclass
+class LiveCamera:
+    pipeline: Camera
+    offset: int = -1  # of the last record applied
+    saved_offset: int = -1
+    reported_offset: int | None = None
+    state_bytes: int = 0
+    sources: set[Source] = field(default_factory=set)
+    heard_at: float = field(default_factory=time.monotonic)
+
+
+class Partition:
+    def __init__(self, number: int, offset: int, snapshots: list[Snapshot], setup: Setup, outputs: Outputs) -> None:
+        self.number = number
+        self.next_offset = self.committed_offset = offset
+        self.unsaved_since: float | None = None
+        self._setup = setup
+        self._outputs = outputs
+        self.cameras = {snapshot.camera: self._restore(snapshot) for snapshot in snapshots}
+
+    def apply(self, records: list[ConsumerRecord]) -> bool:
+        """Apply each record once, in order. False means that some are missing: read again from `next_offset`."""
+        now = time.monotonic()
+        for record in records:
+            if record.offset > self.next_offset:
+                return False
+            if record.offset == self.next_offset:
+                self._apply(record, now)
+                self.next_offset += 1
+                self.unsaved_since = self.unsaved_since or now
+        return True
+
+    def take_snapshots(self) -> list[Snapshot]:
+        """Of the cameras that changed since the last call."""
+        snapshots = []
+        for name, camera in self.cameras.items():
+            if camera.offset > camera.saved_offset:
+                saved = _Saved(self._setup.partitions, sorted(camera.sources), camera.pipeline.to_bytes())
+                snapshots.append(Snapshot(name, camera.offset, msgspec.msgpack.encode(saved)))
+                camera.saved_offset, camera.reported_offset = camera.offset, None
+                camera.state_bytes = len(snapshots[-1].state)
+        self.unsaved_since = None
+        return snapshots
+
+    def report(self) -> None:
+        """Bring the changed cameras' metrics up to date."""
+        for name, camera in self.cameras.items():
+            if camera.reported_offset != camera.offset:
+                camera.reported_offset = camera.offset
+                metrics.CAMERAS[name] = _figures(camera)
+
+    def _apply(self, stored: ConsumerRecord, now: float) -> None:
+        try:
+            record = decode_record(stored.value or b"")
+        except msgspec.DecodeError as error:
+            raise ServiceError(
+                f"Cannot read offset {stored.offset} of {stored.topic} [{self.number}]: {error}. "
+                "A newer version of wayfield or another program wrote it."
+            ) from None
+        camera = self.cameras.get(record.camera)
+        if camera is None:
+            pipeline = Camera(record.camera, self._setup.camera, self._setup.model)
+            camera = self.cameras[record.camera] = LiveCamera(pipeline)
+        if stored.offset <= camera.offset:
+            return  # saved by a checkpoint that did not live to commit
+        camera.offset = stored.offset
+        if isinstance(record, Batch):
+            camera.sources.update(record.sources)
+            camera.heard_at = now
+        try:
+            events = camera.pipeline.apply(record)
+        except (MemoryError, OSError):
+            raise  # the machine's fault, so a replay may do better
+        except Exception as error:  # a replay would fail here again, and hold up every other camera
+            log.exception("Camera %r failed on a record", record.camera)
+            origin = Origin(record.camera, stored.topic, self.number, stored.offset)
+            self._outputs.dead_letter(origin, stored.value, "camera_failed", repr(error))
+        else:
+            self._outputs.publish(events)
+
+    def _restore(self, snapshot: Snapshot) -> LiveCamera:
+        try:
+            saved = msgspec.msgpack.decode(snapshot.state, type=_Saved)
+            pipeline = Camera.from_bytes(saved.state, self._setup.camera, self._setup.model)
+        except (msgspec.DecodeError, UnreadableState) as error:
+            raise ServiceError(
+                f"Cannot read the saved state of camera {snapshot.camera!r}, and left it as it is: {error}. "
+                "Run the version that wrote it, or start afresh with a new --prefix."
+            ) from None
+        if saved.partitions != self._setup.partitions:
+            raise ServiceError(
+                f"The internal topics had {saved.partitions} partitions and now have {self._setup.partitions}, "
+                "which parts cameras from their models. Start afresh with a new --prefix."
+            )
+        return LiveCamera(
+            pipeline, snapshot.offset, snapshot.offset, state_bytes=len(snapshot.state), sources=set(saved.sources)
+        )
+
+
+def _figures(camera: LiveCamera) -> metrics.CameraFigures:
+    pipeline = camera.pipeline
+    counts, census = pipeline.counts(), pipeline.model.census()
+    return metrics.CameraFigures(
+        messages=counts["messages"],
+        sightings=counts["sightings"],
+        tracks=counts["tracks"],
+        open_tracks=pipeline.open_tracks,
+        clusters=census.clusters,
+        routes=census.routes,
+        warm_up_ratio=census.warm_up,
+        state_bytes=camera.state_bytes,
+        last_sighting_timestamp_seconds=pipeline.last_time,
+        discards=dict(pipeline.discards()),
+    )

@@ -1,0 +1,83 @@
+"""Cameras' saved states: a Faust table in RocksDB, restored from its changelog.
+
+A snapshot is never overwritten. Its key is the camera and the offset of the last record that went into it, and the
+highest offset wins. A key is deleted only after a higher one is written. So a worker that freezes, loses its
+partition, wakes and saves can do no harm: what it writes is older than its successor's, or the same.
+"""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from confluent_kafka import Message
+from faust.types import TP
+
+from streams.service import faust_internals, metrics
+from streams.service.errors import ServiceError
+from streams.service.producer import Producer
+from streams.service.settings import KafkaSettings
+
+
+class Snapshot(NamedTuple):
+    camera: str
+    offset: int
+    state: bytes
+
+    @property
+    def key(self) -> bytes:
+        return f"{self.camera}@{self.offset}".encode()
+
+
+class Snapshots:
+    """We write the changelog ourselves, and the local table only after it.
+
+    Faust's own table write does it the other way round, hides a failure, and makes the next recovery skip whatever
+    another worker wrote in the meantime.
+    """
+
+    def __init__(self, table: Any, kafka: KafkaSettings) -> None:
+        self._table = table
+        self._topic = table.changelog_topic_name
+        self._keys: dict[int, dict[str, set[bytes]]] = {}
+        self._written: dict[int, list[Message]] = defaultdict(list)
+        self._producer = Producer(kafka, on_written=self._on_written)
+
+    def restored_to(self, partition: int) -> int:
+        """The offset of the first changelog record that the local table lacks."""
+        offset = self._table.persisted_offset(TP(self._topic, partition))
+        return 0 if offset is None else offset + 1
+
+    def load(self, partition: int) -> list[Snapshot]:
+        """The newest snapshot of each camera."""
+        newest: dict[str, Snapshot] = {}
+        keys = self._keys[partition] = defaultdict(set)
+        for key, state in faust_internals.stored_items(self._table, partition):
+            camera, _, offset = key.decode(errors="replace").rpartition("@")
+            if not offset.isdecimal():
+                raise ServiceError(f"{self._topic} has the key {key[:100]!r}, which this version did not write")
+            keys[camera].add(key)
+            if camera not in newest or int(offset) > newest[camera].offset:
+                newest[camera] = Snapshot(camera, int(offset), state)
+        return list(newest.values())
+
+    def save(self, partition: int, snapshots: list[Snapshot]) -> None:
+        """Queue snapshots that are newer than any loaded or saved. They are safe once `flush` returns."""
+        keys = self._keys[partition]
+        for snapshot in snapshots:
+            self._producer.send(self._topic, snapshot.key, snapshot.state, partition=partition)
+            metrics.CHECKPOINT_BYTES.inc(len(snapshot.state))
+            for older in keys[snapshot.camera] - {snapshot.key}:
+                self._producer.send(self._topic, older, None, partition=partition)
+            keys[snapshot.camera] = {snapshot.key}
+
+    def flush(self) -> None:
+        self._producer.flush()
+        while self._written:
+            partition, records = self._written.popitem()
+            last: Any = records[-1].offset()
+            # If another worker wrote in between, leave the local table behind: the next recovery reads it all.
+            if last + 1 - len(records) == self.restored_to(partition):
+                items: list[Any] = [(record.key(), record.value()) for record in records]
+                faust_internals.store(self._table, partition, items, last)
+
+    def _on_written(self, record: Any) -> None:
+        self._written[record.partition()].append(record)

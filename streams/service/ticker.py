@@ -1,0 +1,66 @@
+"""Closes the tracks of cameras that have fallen silent."""
+
+import asyncio
+import time
+
+from confluent_kafka import KafkaException
+
+from streams.records import encode_record
+from streams.service.backlog import Backlog
+from streams.service.health import Health
+from streams.service.partition import Partition
+from streams.service.producer import Producer
+from streams.service.topics import Topics
+
+TICK_SECONDS = 1.0
+PING_SECONDS = 5.0
+
+
+class Ticker:
+    """The wall clock reaches a camera only as a tick in the internal topic, so a replay sees the same silences.
+
+    A tick covers only time for which the camera's sources are known to be forwarded, and is void if data overtakes it.
+    """
+
+    def __init__(
+        self, partitions: dict[int, Partition], backlog: Backlog, producer: Producer, topics: Topics, health: Health
+    ) -> None:
+        self._partitions = partitions
+        self._backlog = backlog
+        self._producer = producer
+        self._topic = topics.by_camera
+        self._health = health
+        self._unreachable_at = 0.0
+
+    async def run(self) -> None:
+        answered_at, reachable = 0.0, True
+        while not self._health.stopping.is_set():
+            try:
+                if not reachable or time.monotonic() - answered_at > PING_SECONDS:
+                    await asyncio.to_thread(self._backlog.ping)
+                    answered_at, reachable = time.monotonic(), True
+                await self._tick()
+            except KafkaException:
+                # Trackers cannot write either, so an outage is not silence.
+                self._unreachable_at, reachable = time.monotonic(), False
+            self._health.waiting("kafka", None if reachable else "no answer from the brokers")
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def _tick(self) -> None:
+        now = time.monotonic()
+        silent = [
+            (partition, name, camera)
+            for partition in self._partitions.values()
+            for name, camera in partition.cameras.items()
+            if now - camera.heard_at >= TICK_SECONDS and camera.pipeline.tick_for(now - camera.heard_at)
+        ]
+        if not silent:
+            return
+        sources = {source for _, _, camera in silent for source in camera.sources}
+        forwarded = await asyncio.to_thread(self._backlog.forwarded_until, sources)
+        for partition, name, camera in silent:
+            if self._partitions.get(partition.number) is partition and camera.sources <= forwarded.keys():
+                until = min(forwarded[source] for source in camera.sources)
+                quiet = until - max(camera.heard_at, self._unreachable_at)
+                if quiet > 0 and (tick := camera.pipeline.tick_for(quiet)):
+                    self._producer.send(self._topic, name.encode(), encode_record(tick), partition=partition.number)

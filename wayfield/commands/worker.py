@@ -1,0 +1,31 @@
+import logging
+
+import click
+
+from clustering.settings import ModelSettings
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.settings import CameraSettings
+from wayfield.options import settings_options
+
+
+@click.command("worker")
+@settings_options(kafka=KafkaSettings, service=ServiceSettings, camera=CameraSettings, model=ModelSettings)
+def command(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings) -> None:
+    """Learn routes from the cameras' Kafka topics, and publish assignments and anomalies."""
+    from streams.service.worker import run_worker
+    from wayfield.compiling import announce_compiling
+
+    _set_up_logging(service.log_level)
+    announce_compiling()
+    try:
+        run_worker(kafka, service, camera, model)
+    except ServiceError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _set_up_logging(level: str) -> None:
+    # The libraries narrate every rebalance and every retry, so they are heard only when asked for.
+    libraries = logging.INFO if level == "debug" else logging.ERROR
+    logging.basicConfig(level=libraries, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("streams").setLevel(level.upper())
