@@ -16,7 +16,7 @@ x-wayfield: &wayfield
 
 services:
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.1.1
     restart: unless-stopped
     ports:
       - 127.0.0.1:9092:9092
