@@ -155,3 +155,11 @@ def test_a_browser_opens_it_and_lights_up_a_route(tmp_path):
     command = [chromium, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
     log = subprocess.run([*command, (tmp_path / "probed.html").as_uri()], capture_output=True, text=True, timeout=120)
     assert re.findall(r'CONSOLE.*?\] "(.*)", source', log.stderr) == ["opacities 0.15,1"]
+
+
+@pytest.mark.parametrize("line", [((0.1, 0.1), (0.9, 0.8)), ((100, 100), (1900, 1000))])
+def test_a_picture_in_other_units_is_left_out_with_a_reason(tmp_path, line):
+    Image.new("RGB", (640, 360)).save(tmp_path / "view.png")
+    html = written(tmp_path, [camera(routes=[route("1", line)], trails=[], picture=tmp_path / "view.png")])
+    assert "<image" not in html
+    assert "not its pixels" in html

@@ -35,6 +35,12 @@ class Canvas(NamedTuple):
         left, top = (low + high - (width, height)) / 2
         return cls.of_frame(float(width), float(height), float(left), float(top))
 
+    def suits(self, paths: Iterable[ArrayLike]) -> bool:
+        """False if the paths are plainly in other units: many points are outside, or all are in the very corner."""
+        points = self.place(np.vstack([np.empty((0, 2)), *map(_points, paths)]))
+        outside = (np.abs(points / (self.width, self.height) - 0.5) > 0.55).any(axis=1)
+        return not len(points) or bool(outside.mean() < 0.2 and points.max() > 0.02 * WIDTH)
+
     def place(self, points: ArrayLike, at_most: int | None = None) -> np.ndarray:
         placed = _points(points)
         if at_most and len(placed) > at_most:

@@ -39,8 +39,8 @@ def _hourly(count: int, seconds: float) -> str:
 
 def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
     for number, camera in enumerate(cameras, start=1):
-        trail_limit = min(400, 12_000 // len(cameras))
-        trails = camera.trails[:: -(-len(camera.trails) // trail_limit) or 1]
+        kept = min(len(camera.trails), 400, 12_000 // len(cameras))
+        trails = [camera.trails[index * len(camera.trails) // kept] for index in range(kept)]
         picture = load_picture(camera.picture, 1400 if len(cameras) <= 20 else 640) if camera.picture else None
         key = f"camera-{number}"
         yield {

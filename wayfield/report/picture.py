@@ -5,7 +5,9 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageStat
+
+BRIGHTNESS = 205  # of 255: the least mean at which lines stand out from a picture
 
 
 class Picture(NamedTuple):
@@ -19,7 +21,14 @@ def load_picture(path: Path, longest_side: int = 1400) -> Picture:
             size = image.size
             image.thumbnail((longest_side, longest_side))
             encoded = io.BytesIO()
-            image.convert("RGB").save(encoded, "JPEG", quality=82)
+            _muted(image.convert("RGB")).save(encoded, "JPEG", quality=82)
     except (OSError, Image.DecompressionBombError) as error:
         raise ValueError(f"Cannot use {path} as a picture: {error}") from None
     return Picture(f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}", size)
+
+
+def _muted(image: Image.Image) -> Image.Image:
+    """Paler and greyer, the more so the darker it is."""
+    (mean,) = ImageStat.Stat(image.convert("L")).mean
+    veil = min(0.55, (BRIGHTNESS - mean) / (255 - mean)) if mean < BRIGHTNESS else 0.0
+    return Image.blend(ImageEnhance.Color(image).enhance(0.8 - veil), Image.new("RGB", image.size, "white"), veil)

@@ -64,8 +64,10 @@ class RouteMap:
         """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page."""
         frame = frame_size or (picture.size if picture else None)
         lines, paths = [route.line for route in routes], [trail.points for trail in trails]
-        self.canvas = Canvas.of_frame(*frame) if frame else Canvas.around(lines, paths)
-        self.picture, self.key, self.trails = picture, key, trails
+        framed = frame is not None and Canvas.of_frame(*frame).suits([*lines, *paths])
+        self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around(lines, paths)
+        self.picture = picture if framed else None
+        self.key, self.trails = key, trails
         counted = [(volumes.get(route.id, 0) if volumes else route.volume, route) for route in routes]
         self.strokes = _strokes(sorted(counted, key=lambda pair: -pair[0]), self.canvas)
 
@@ -97,18 +99,19 @@ class RouteMap:
 def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
     """Busiest first."""
     most = max([1, *(volume for volume, _ in counted)])
-    thickest = float(np.interp(len(counted), [6, 40], [11, 8]))
+    thickest = float(np.interp(len(counted), [6, 40], [11, 10]))
     strokes: list[Stroke] = []
     labels = np.empty((0, 2))
-    for rank, (volume, route) in enumerate(counted):
-        centre, widths = _even(canvas.place(route.line), np.array(route.widths) * canvas.scale)
+    shapes = [_even(canvas.place(route.line), np.array(route.widths) * canvas.scale) for _, route in counted]
+    for rank, ((volume, route), (centre, widths)) in enumerate(zip(counted, shapes, strict=True)):
         ahead = headings(centre)
         right = ahead[:, ::-1] * (-1, 1)
         thickness = max(1.5, thickest * (volume / most) ** 0.5)
         # Keeping right shows both directions of a two-way path.
         line = centre + right * (thickness / 2 + 1)
         edge = right * widths[:, None] / 2
-        label = _label_place(line, labels, canvas)
+        others = [other for index, (other, _) in enumerate(shapes[:PROMINENT]) if index != rank]
+        label = _label_place(line, labels, np.vstack([labels, *others]), canvas)
         if rank < PROMINENT:
             labels = np.vstack([labels, label, line[-1]])
         size = 7 + 1.35 * thickness
@@ -138,8 +141,11 @@ def _even(line: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return even[:, :2], even[:, 2]
 
 
-def _label_place(line: np.ndarray, taken: np.ndarray, canvas: Canvas) -> np.ndarray:
-    """Late on the line, where routes from one door have parted, and clear of other labels and arrows."""
+def _label_place(line: np.ndarray, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:
+    """Late on the line, where routes from one door have parted, clear of other labels and if possible of lines."""
     places = line[LINE_POINTS * 3 // 4 : 2 : -1].clip(20, (canvas.width - 20, canvas.height - 20))
-    room = np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1, initial=60)
-    return places[np.argmax(room)]
+
+    def room(taken: np.ndarray, enough: float) -> np.ndarray:
+        return np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1, initial=enough)
+
+    return places[np.argmax(room(labels, 60) + 8 * (room(lines, 24) // 12))]
