@@ -22,6 +22,7 @@ PALETTE = (
 )  # fmt: skip
 NO_ROUTE = "#66707a"
 LINE_POINTS = 32
+MIDWAY = 12  # the point that has a second arrow, since arrows at a busy door hide each other
 TRAIL_POINTS = 28
 PROMINENT = 16  # routes after this many are drawn faintly, and labelled only when pointed at
 
@@ -111,9 +112,9 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
         line = centre + right * (thickness / 2 + 1)
         edge = right * widths[:, None] / 2
         others = [other for index, (other, _) in enumerate(shapes[:PROMINENT]) if index != rank]
-        label = _label_place(line, labels, np.vstack([labels, *others]), canvas)
+        label = _label_place(line, np.vstack([labels, line[[MIDWAY, -1]]]), np.vstack([labels, *others]), canvas)
         if rank < PROMINENT:
-            labels = np.vstack([labels, label, line[-1]])
+            labels = np.vstack([labels, label])
         size = 7 + 1.35 * thickness
         strokes.append(
             Stroke(
@@ -122,7 +123,7 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
                 colour=route_colour(route.id),
                 thickness=round(thickness, 1),
                 line=path_data(line[:-1]),
-                head=arrowhead(line[-2], ahead[-2], size),
+                head=arrowhead(line[-2], ahead[-2], size) + arrowhead(line[MIDWAY], ahead[MIDWAY], size * 0.9),
                 band=path_data(np.vstack([centre + edge, (centre - edge)[::-1]]), 0) + "Z",
                 label=tuple(label.round().tolist()),
                 prominent=rank < PROMINENT,
