@@ -11,13 +11,15 @@ from clustering.jit import kernel
 from clustering.layout import CLUSTER, MAX_CLUSTERS, Array, Record
 from clustering.summary import anchor_distance, fade_cluster, merge_clusters
 
-MATCH_DISTANCE = 0.11  # c_d, before a varied scene coarsens it
-MERGE_SHARE = 0.6  # c_m, as a share of c_d
-REACH_SHARE = 0.4  # the reach, as a share of c_d or c_m
+MATCH_DISTANCE = 0.09  # c_d, before a varied scene coarsens it
+MERGE_SHARE = 0.42  # c_m, as a share of c_d
+REACH_SHARE = 0.35  # the reach, as a share of c_d or c_m
 HALF_LIFE_TRACKS = 10_000
 UNFADING_WEIGHT = 20.0  # a route ends by retirement, never by fading
 ESTABLISHED_WEIGHT = 3.0
-MAX_COARSENESS = 4.0
+MAX_COARSENESS = 5.0
+MAX_EVICTION_SHARE = 0.2
+CALIBRATION_STEP = 0.12
 
 
 @kernel
@@ -93,10 +95,10 @@ def calibrate(header: Record, clusters: Array, tracks_passed: int) -> None:
     established = 0
     for i in range(header.clusters):
         established += clusters[i].weight >= ESTABLISHED_WEIGHT
-    step = 1.0 + min(tracks_passed, 100) / 2000
-    if established > 0.7 * MAX_CLUSTERS or header.evictions > 0.35 * tracks_passed:
+    step = 1.0 + CALIBRATION_STEP * min(tracks_passed / 100, 1.0)
+    if established > 0.7 * MAX_CLUSTERS or header.evictions > MAX_EVICTION_SHARE * tracks_passed:
         header.coarseness = min(header.coarseness * step, MAX_COARSENESS)
-    elif established < 0.5 * MAX_CLUSTERS and header.evictions < 0.1 * tracks_passed:
+    elif established < 0.5 * MAX_CLUSTERS and header.evictions < MAX_EVICTION_SHARE * tracks_passed / 3:
         header.coarseness = max(header.coarseness / step, 1.0)
     header.evictions = 0
 

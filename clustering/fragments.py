@@ -6,21 +6,23 @@ import numpy as np
 
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, Array, Record
-from clustering.lines import length_of, locate_point_of, norm, resampled, value_along
+from clustering.lines import heading_at, length_of, locate_point_of, norm, resampled, value_along
 
 MAX_OFFSET = 1.8  # root mean square, in the host's spreads
 MIN_FACING = 0.8
-MAX_COVER = 0.85  # of the host's length; a flow that covers more is a rival, not a piece
+MAX_COVER = 0.9  # of the host's length; a flow that covers more is a rival, not a piece
 OVERHANG = 0.05
 MIN_HOST_SHARE = 0.15  # of the piece's weight, so that a few wanderers do not swallow a busy route
 DOOR_RADIUS = 0.04
 DOOR_SPREAD = 0.04
+BREAK_RADIUS = 0.2
 MIN_OVERLAP = 0.03
-CHAIN_OFFSET = 1.2
+CHAIN_OFFSET = 1.4
+MIN_CHAIN_SHARE = 0.15
 
 
 @kernel
-def _overlap(piece: Record, host: Record) -> tuple[float, float, float]:
+def _overlap(piece: Record, host: Record, limit: float) -> tuple[float, float, float]:
     """Where a piece starts and ends along a host, and how far off it runs: infinity if it goes another way."""
     squares = facing = start = end = 0.0
     beside = 0
@@ -32,7 +34,7 @@ def _overlap(piece: Record, host: Record) -> tuple[float, float, float]:
             squares += (side / max(value_along(host.spread, end), piece.spread[i])) ** 2
             facing += cosine
             beside += 1
-            if squares > LINE_POINTS * MAX_OFFSET**2:
+            if squares > LINE_POINTS * limit**2:
                 return start, end, np.inf
     return start, end, math.sqrt(squares / beside) if facing > MIN_FACING * beside else np.inf
 
@@ -41,7 +43,7 @@ def _overlap(piece: Record, host: Record) -> tuple[float, float, float]:
 def _lies_on(piece: Record, host: Record) -> bool:
     if piece.length > MAX_COVER * host.length or host.weight < MIN_HOST_SHARE * piece.weight:
         return False
-    start, end, offset = _overlap(piece, host)
+    start, end, offset = _overlap(piece, host, MAX_OFFSET)
     return bool(
         offset < MAX_OFFSET
         and -start * host.length < OVERHANG + host.end_spread[0]
@@ -50,35 +52,44 @@ def _lies_on(piece: Record, host: Record) -> bool:
 
 
 @kernel
-def _at_door(routes: Array, count: int, doubtful: Array, route: Record, end: int) -> bool:
-    """Whether a route's start (0) or end (1) is a definite place at which a trusted route starts or ends too."""
-    if route.end_spread[end] > DOOR_SPREAD:
+def _at_door(routes: Array, host_weights: Array, f: int, end: int) -> bool:
+    """Whether a flow's start (0) or end (1) is a way in or out, not a place where the tracker loses objects.
+
+    It must be a definite place. Then a trusted route that starts or ends there vouches for it. So does the flow
+    itself, if it is the busier one and nothing takes up its tracks from there.
+    """
+    flow = routes[f]
+    if flow.end_spread[end] > DOOR_SPREAD:
         return False
-    x, y = route.line[-end, 0], route.line[-end, 1]
-    for i in range(count):
+    x, y = flow.line[-end, 0], flow.line[-end, 1]
+    dx, dy = heading_at(flow.line, end * (LINE_POINTS - 1))
+    taken_up = False
+    for i in range(len(host_weights)):
         other = routes[i]
-        if other.weight > 0 and not doubtful[i]:
+        if other.weight > 0 and i != f:
             for k in range(2):
-                if norm(other.line[-k, 0] - x, other.line[-k, 1] - y) < DOOR_RADIUS + other.spread[-k]:
+                distance = norm(other.line[-k, 0] - x, other.line[-k, 1] - y)
+                if host_weights[i] == 0 and distance < DOOR_RADIUS + other.spread[-k]:
                     return True
-    return False
+                other_dx, other_dy = heading_at(other.line, k * (LINE_POINTS - 1))
+                taken_up |= k != end and distance < BREAK_RADIUS and dx * other_dx + dy * other_dy > MIN_FACING
+    return bool(flow.weight > host_weights[f] and not taken_up)
 
 
 @kernel
 def dissolve_fragments(routes: Array, count: int) -> None:
     """Set to 0 the weight of each flow that lies on a longer one, unless it runs from door to door itself."""
-    doubtful = np.zeros(count, np.bool_)
+    host_weights, dissolved = np.zeros(count), np.zeros(count, np.bool_)
     for i in range(count):
         for j in range(count):
             if routes[i].weight > 0 and _lies_on(routes[i], routes[j]):
-                doubtful[i] = True
-                break
+                host_weights[i] += routes[j].weight
     for i in range(count):
-        route = routes[i]
-        if doubtful[i]:
-            for end in range(2):
-                if not _at_door(routes, count, doubtful, route, end):
-                    route.weight = 0.0
+        for end in range(2):
+            dissolved[i] |= host_weights[i] > 0 and not _at_door(routes, host_weights, i, end)
+    for i in range(count):
+        if dissolved[i]:
+            routes[i].weight = 0.0
 
 
 @kernel
@@ -100,14 +111,14 @@ def chain_fragments(routes: Array, count: int) -> bool:
 
 @kernel
 def _continues(head: Record, tail: Record) -> bool:
-    if min(head.weight, tail.weight) <= 2 * MIN_HOST_SHARE * max(head.weight, tail.weight):
+    if min(head.weight, tail.weight) <= MIN_CHAIN_SHARE * max(head.weight, tail.weight):
         return False
-    start, end, offset = _overlap(tail, head)
+    start, end, offset = _overlap(tail, head, CHAIN_OFFSET)
     if not (
         offset < CHAIN_OFFSET
-        and start * head.length > 2 * OVERHANG
+        and start * head.length > OVERHANG
         and (1 - start) * head.length > MIN_OVERLAP
-        and (end - 1) * head.length > 2 * OVERHANG
+        and (end - 1) * head.length > OVERHANG
     ):
         return False
     # Two routes that share a stretch and then fork are not one route: the head must end on the tail.

@@ -1,7 +1,7 @@
 """Finding lanes in the histogram of a flow's sideways offsets.
 
-Lanes are a mixture of Gaussians of one width. Such a mixture also imitates one broad flow, so it is cut only at
-those of its dips that the tracks really show.
+Lanes are a mixture of Gaussians of one width. Such a mixture can also imitate one broad flow, so it must explain
+the tracks better than one Gaussian or one even band does, and it is cut only where it dips.
 """
 
 import math
@@ -16,9 +16,11 @@ MAX_LANES = 16
 MIN_LANE_TRACKS = 6.0
 MIN_LANE_SHARE = 0.03
 MIN_LANE_GAP = 2.4  # in standard deviations
-LANE_COST = 2.5  # the log-likelihood that each further lane must gain
-MIN_DIP_EVIDENCE = 0.3  # log-likelihood of a dip against level ground
-LANE_LOYALTY = 1.0  # taken off both for lanes that are already known, so that they do not flicker
+# These four are log-likelihoods.
+LANE_COST = 2.5  # what each further lane must gain
+BAND_COST = 0.5  # what an even band must gain over one Gaussian
+MIN_DIP_EVIDENCE = -1.5  # of a dip against level ground: it is cut unless the tracks speak against it
+LANE_LOYALTY = 1.0  # credited to lanes that are already known, so that they do not flicker
 STRAYS = 0.02  # the share of tracks that keep to no lane
 SMOOTHINGS = (1, 3, 8, 20, 50)
 FITTING_ROUNDS = 10
@@ -50,6 +52,7 @@ def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
     """Try the peaks of ever smoother copies of the histogram as lanes. Gives the best centres and their density."""
     best_centres = np.zeros(1)
     best, best_density = _fit(counts, best_centres)
+    best = max(best, _fit_band(counts) - BAND_COST)
     smooth, passes, tried = np.zeros(len(counts) + 2), 0, 0
     for k in range(len(counts)):
         smooth[k + 1] = counts[k]
@@ -68,6 +71,24 @@ def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
             if fit > best:
                 best, best_centres, best_density = fit, centres, density
     return best_centres, best_density
+
+
+@kernel
+def _fit_band(counts: Array) -> float:
+    """The log-likelihood of one even band with soft edges."""
+    total, mean, squares = TINY, 0.0, 0.0
+    for k in range(len(counts)):
+        total, mean, squares = total + counts[k], mean + counts[k] * k, squares + counts[k] * k * k
+    mean /= total
+    deviation, best = math.sqrt(max(squares / total - mean * mean, 0.3)), -np.inf
+    for softness in (0.06, 0.15, 0.3):
+        half_width, edge = deviation * math.sqrt(3 - (math.pi * softness) ** 2), softness * deviation
+        fit = 0.0
+        for k in range(len(counts)):
+            height = 1 / (1 + math.exp(min((abs(k - mean) - half_width) / edge, 50.0))) / (2 * half_width)
+            fit += counts[k] * math.log(STRAYS / len(counts) + (1 - STRAYS) * height)
+        best = max(best, fit)
+    return best
 
 
 @kernel

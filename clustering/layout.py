@@ -75,7 +75,6 @@ ROUTE = np.dtype(
         ("volume", "i8"),
         ("announced_volume", "i8"),
         ("weight", "f4"),
-        ("group", "i4"),
         ("log_seconds", "f4"),
         ("length", "f4"),
         ("end_spread", "f4", (2,)),  # standard deviation along the line, of where tracks start and of where they end

@@ -5,7 +5,7 @@ import numpy as np
 from clustering.jit import kernel
 from clustering.layout import Array, Record
 
-PATH_STEP = 0.02
+PATH_STEP = 0.014
 FAR_AWAY = 1000.0  # keeps a wild position within single precision
 
 

@@ -13,11 +13,15 @@ from clustering.layout import ANCHORS, Array
 from clustering.lines import TINY, anchor
 
 MIN_SEPARATION = 3.8
-LOYALTY = 0.1  # clusters that shared a route count as this much closer, and others further, so routes do not flicker
-WIDEST_GAP = 0.17
+WIDEST_GAP = 0.14
+# A spread measured on few tracks is drawn towards this one.
 PRIOR_SPREAD = 0.03
-PRIOR_TRACKS = 4.0
-MIDDLE_WEIGHT = 1.0
+PRIOR_TRACKS = 5.6
+DOUBT = 0.25  # a few tracks beside many look further apart than they are
+# So that routes do not flicker, clusters that shared one count as closer, and those that did not as further apart.
+LOYALTY = 0.1
+RIVALRY = 0.03
+EMPHASIS = (1.0, 1.0, 0.7, 0.7, 1.0, 1.0)  # where tracks enter and leave says more than how they go between
 
 GROUP = np.dtype(
     [("weight", "f8"), ("before", "i8"), ("mean", "f8", (ANCHORS,)), ("scatter", "f8", (ANCHORS, ANCHORS))]
@@ -32,9 +36,9 @@ def group_clusters(clusters: Array, count: int) -> tuple[Array, Array]:
         group, cluster = groups[i], clusters[i]
         group.weight, group.before = cluster.weight, cluster.group
         for j in range(ANCHORS):
-            group.mean[j] = anchor(cluster.line, j)
+            group.mean[j] = anchor(cluster.line, j) * EMPHASIS[j]
             for k in range(ANCHORS):
-                group.scatter[j, k] = cluster.scatter[j, k]
+                group.scatter[j, k] = cluster.scatter[j, k] * EMPHASIS[j] * EMPHASIS[k]
     separations = np.full((count, count), np.inf, np.float32)
     partner = np.zeros(count, np.int64)
     for i in range(count):
@@ -78,25 +82,21 @@ def _separation(groups: Array, i: int, j: int) -> float:
     a, b = groups[i], groups[j]
     gap_squared = 0.0
     for k in range(ANCHORS):
-        gap_squared += (a.mean[k] - b.mean[k]) ** 2 * (MIDDLE_WEIGHT if k // 2 == 1 else 1.0)
+        gap_squared += (a.mean[k] - b.mean[k]) ** 2
     if gap_squared > WIDEST_GAP**2 * (ANCHORS // 2):
         return np.inf
     scatter = 0.0
     for k in range(ANCHORS):
         for m in range(ANCHORS):
-            scatter += (
-                (a.mean[k] - b.mean[k])
-                * (a.scatter[k, m] + b.scatter[k, m])
-                * (a.mean[m] - b.mean[m])
-                * (MIDDLE_WEIGHT if k // 2 == 1 else 1.0)
-                * (MIDDLE_WEIGHT if m // 2 == 1 else 1.0)
-            )
+            scatter += (a.mean[k] - b.mean[k]) * (a.scatter[k, m] + b.scatter[k, m]) * (a.mean[m] - b.mean[m])
     variance = (scatter / (gap_squared + TINY) + PRIOR_TRACKS * PRIOR_SPREAD**2) / (
         a.weight + b.weight - 2 + PRIOR_TRACKS
     )
     separation = math.sqrt(gap_squared / variance)
+    smaller = min(a.weight, b.weight)
+    separation *= 1 - DOUBT * (1 - smaller / max(a.weight, b.weight)) / math.sqrt(smaller)
     if a.before and b.before:
-        separation *= 1 - LOYALTY if a.before == b.before else 1 + LOYALTY
+        separation *= 1 - LOYALTY if a.before == b.before else 1 + RIVALRY
     return separation
 
 
