@@ -104,6 +104,7 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
     strokes: list[Stroke] = []
     labels = np.empty((0, 2))
     shapes = [_even(canvas.place(route.line), np.array(route.widths) * canvas.scale) for _, route in counted]
+    main_lines = np.array([centre for centre, _ in shapes[:PROMINENT]])
     for rank, ((volume, route), (centre, widths)) in enumerate(zip(counted, shapes, strict=True)):
         ahead = headings(centre)
         right = ahead[:, ::-1] * (-1, 1)
@@ -111,8 +112,7 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
         # Keeping right shows both directions of a two-way path.
         line = centre + right * (thickness / 2 + 1)
         edge = right * widths[:, None] / 2
-        others = [other for index, (other, _) in enumerate(shapes[:PROMINENT]) if index != rank]
-        label = _label_place(line, np.vstack([labels, line[[MIDWAY, -1]]]), np.vstack([labels, *others]), canvas)
+        label = _label_place(line, np.vstack([labels, line[[MIDWAY, -1]]]), main_lines, canvas)
         if rank < PROMINENT:
             labels = np.vstack([labels, label])
         size = 7 + 1.35 * thickness
@@ -145,8 +145,6 @@ def _even(line: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _label_place(line: np.ndarray, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:
     """Late on the line, where routes from one door have parted, clear of other labels and if possible of lines."""
     places = line[LINE_POINTS * 3 // 4 : 2 : -1].clip(20, (canvas.width - 20, canvas.height - 20))
-
-    def room(taken: np.ndarray, enough: float) -> np.ndarray:
-        return np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1, initial=enough)
-
-    return places[np.argmax(room(labels, 60) + 8 * (room(lines, 24) // 12))]
+    room = np.linalg.norm(places[:, None] - labels, axis=2).min(axis=1, initial=60)
+    crossing = (np.linalg.norm(places[:, None, None] - lines, axis=3) < 24).any(axis=2).sum(axis=1)
+    return places[np.argmax(room - 6 * crossing)]
