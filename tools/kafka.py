@@ -92,7 +92,7 @@ class Kafka:
             "log.index.size.max.bytes": str(1 << 20),
         } | (properties or {})
 
-    def start(self) -> None:
+    def start(self, detach: bool = False) -> None:
         if reason := missing_tools():
             raise KafkaUnavailable(reason)
         try:
@@ -112,7 +112,7 @@ class Kafka:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,
+                start_new_session=detach,
             )
         deadline = time.monotonic() + START_SECONDS
         while b"Kafka Server started" not in log.read_bytes():
@@ -155,7 +155,7 @@ def main() -> None:
     if arguments.action == "start":
         kafka = Kafka(folder, arguments.port)
         try:
-            kafka.start()
+            kafka.start(detach=True)
         except KafkaUnavailable as error:
             sys.exit(f"Error: {error}")
         assert kafka.process

@@ -148,7 +148,7 @@ class Intake:
         if error.code() == KafkaError._PARTITION_EOF:
             self._uncommitted[place] = source.offset()
         elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-            self._start_from_beginning(*place, lost=source.offset() >= 0)
+            self._start_from_beginning(*place, lost=source.offset() is not None)
         elif error.fatal() or error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise ServiceError(f"Cannot read the cameras' topics: {error.str()}")
         elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and place[0].startswith("^"):
