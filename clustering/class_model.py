@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clustering.layout import CLUSTER, HEADER, MAX_CLUSTERS, MAX_ROUTES, ROUTE, RULES, Array, Record
+from clustering.layout import CLUSTER, HEADER, MAX_CLUSTERS, MAX_DORMANT_ROUTES, MAX_ROUTES, ROUTE, RULES, Array, Record
 from clustering.packing import pack, unpack
 from clustering.results import Census, Finding, Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
@@ -30,8 +30,8 @@ def rule_book(settings: ModelSettings) -> Array:
     return book
 
 
-def route_id(route: Record) -> str:
-    return f"r{route['id']}"
+def route_id(number: int) -> str:
+    return f"r{number}"
 
 
 class ClassModel:
@@ -40,7 +40,7 @@ class ClassModel:
         self._rules = rules
         self._header = np.zeros(1, HEADER)
         self._clusters = np.zeros(MAX_CLUSTERS, CLUSTER)
-        self._routes = np.zeros(MAX_ROUTES, ROUTE)
+        self._routes = np.zeros(MAX_ROUTES + MAX_DORMANT_ROUTES, ROUTE)
         self._header["coarseness"] = 1
         self._name_routes()
 
@@ -64,27 +64,25 @@ class ClassModel:
 
     def regroup(self, new_id: Callable[[], int]) -> list[RouteChange]:
         """Merge the clusters, adopt the routes that they now make, and say what changed."""
-        new, parent, heir, lives_on = merge_and_regroup(self._header, self._rules, self._clusters, self._routes)
-        old, volume, announced = self._live_routes(), new["volume"], new["announced_volume"]
-        born = np.flatnonzero(new["id"] == 0).tolist()
-        for n in born:
-            new["id"][n], volume[n] = new_id(), round(new["weight"][n])
+        parents, ended, heirs = merge_and_regroup(self._header, self._rules, self._clusters, self._routes)
+        routes = self._live_routes()
+        ids, volumes, announced = routes["id"], routes["volume"], routes["announced_volume"]
         changes = []
-        for o in np.flatnonzero(~lives_on).tolist():
-            if heir[o] >= 0:
-                changes.append(RouteChange("merged", self._describe(old[o]), route_id(new[heir[o]])))
+        for n in (volumes - announced >= np.minimum(announced * ANNOUNCE_SHARE, ANNOUNCE_TRACKS)).nonzero()[0].tolist():
+            announced[n] = volumes[n]
+            if ids[n]:
+                changes.append(RouteChange("updated", self._describe(routes[n])))
+                continue
+            ids[n] = new_id()
+            if parents[n]:
+                changes.append(RouteChange("split", self._describe(routes[n]), route_id(parents[n])))
             else:
-                changes.append(RouteChange("retired", self._describe(old[o])))
-        for n in np.flatnonzero(volume - announced >= np.minimum(announced * ANNOUNCE_SHARE, ANNOUNCE_TRACKS)).tolist():
-            announced[n], route = volume[n], self._describe(new[n])
-            if n not in born:
-                changes.append(RouteChange("updated", route))
-            elif parent[n] >= 0:
-                changes.append(RouteChange("split", route, route_id(old[parent[n]])))
+                changes.append(RouteChange("born", self._describe(routes[n])))
+        for route, heir in zip(ended, heirs.tolist(), strict=True):
+            if heir >= 0:
+                changes.append(RouteChange("merged", self._describe(route), route_id(ids[heir])))
             else:
-                changes.append(RouteChange("born", route))
-        self._routes.view(np.uint8)[: new.nbytes] = new.view(np.uint8)  # as bytes: field by field is slow
-        self._header["routes"] = len(new)
+                changes.append(RouteChange("retired", self._describe(route)))
         self._name_routes()
         return changes
 
@@ -104,30 +102,34 @@ class ClassModel:
 
     def restore(self, packed: dict[str, list[bytes]]) -> None:
         """Take on what `packed` gave. Only for a new model."""
-        self._header["coarseness"] = 0
         unpack(packed["header"], self._header)
         header = self._header[0]
-        if not (0 <= header["clusters"] <= MAX_CLUSTERS and 0 <= header["routes"] <= MAX_ROUTES):
+        limits = {"clusters": MAX_CLUSTERS, "routes": MAX_ROUTES, "dormant_routes": MAX_DORMANT_ROUTES}
+        if not all(0 <= header[name] <= limit for name, limit in limits.items()):
             raise ValueError("its counts are out of range")
         for name, table in self._tables()[1:]:
             unpack(packed[name], table)
         self._name_routes()
 
     def _tables(self) -> list[tuple[str, Array]]:
-        clusters = self._clusters[: self._header["clusters"][0]]
-        return [("header", self._header), ("clusters", clusters), ("routes", self._live_routes())]
+        header = self._header[0]
+        return [
+            ("header", self._header),
+            ("clusters", self._clusters[: header["clusters"]]),
+            ("routes", self._routes[: header["routes"] + header["dormant_routes"]]),
+        ]
 
     def _live_routes(self) -> Array:
         return self._routes[: self._header["routes"][0]]
 
     def _name_routes(self) -> None:
-        self._ids = [f"r{number}" for number in self._live_routes()["id"].tolist()]
+        self._ids = [route_id(number) for number in self._live_routes()["id"].tolist()]
 
     def _describe(self, route: Record) -> Route:
         header = self._header[0]
         scale, x0, y0 = float(header["scale"]), float(header["origin_x"]), float(header["origin_y"])
         return Route(
-            route_id(route),
+            route_id(route["id"]),
             self.object_class,
             tuple([(x0 + scale * x, y0 + scale * y) for x, y in route["line"].tolist()]),
             tuple([SPREADS_IN_WIDTH * scale * spread for spread in route["spread"].tolist()]),

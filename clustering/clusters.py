@@ -4,6 +4,8 @@ It adds one rule to the paper's. Two clusters are compared only if their starts,
 each other, which tells apart exits that lie close together and spares nearly all of the field distances.
 """
 
+import math
+
 import numpy as np
 
 from clustering.field import field_distance, prune_field
@@ -17,6 +19,7 @@ REACH_SHARE = 0.35  # the reach, as a share of c_d or c_m
 HALF_LIFE_TRACKS = 10_000
 UNFADING_WEIGHT = 20.0  # a route ends by retirement, never by fading
 ESTABLISHED_WEIGHT = 3.0
+CROWDED = 0.7  # the share of the table that established clusters may fill
 MAX_COARSENESS = 5.0
 MAX_EVICTION_SHARE = 0.2
 CALIBRATION_STEP = 0.12
@@ -96,17 +99,21 @@ def calibrate(header: Record, clusters: Array, tracks_passed: int) -> None:
     for i in range(header.clusters):
         established += clusters[i].weight >= ESTABLISHED_WEIGHT
     step = 1.0 + CALIBRATION_STEP * min(tracks_passed / 100, 1.0)
-    if established > 0.7 * MAX_CLUSTERS or header.evictions > MAX_EVICTION_SHARE * tracks_passed:
+    if header.evictions > MAX_EVICTION_SHARE * tracks_passed:
         header.coarseness = min(header.coarseness * step, MAX_COARSENESS)
-    elif established < 0.5 * MAX_CLUSTERS and header.evictions < MAX_EVICTION_SHARE * tracks_passed / 3:
-        header.coarseness = max(header.coarseness / step, 1.0)
+    elif header.evictions < MAX_EVICTION_SHARE * tracks_passed / 2 and established < CROWDED * MAX_CLUSTERS:
+        header.coarseness = max(header.coarseness / math.sqrt(step), 1.0)
+    crowding = header.crowding * (step if established > CROWDED * MAX_CLUSTERS else 1 / step)
+    header.crowding = min(max(crowding, 1.0), MAX_COARSENESS)
     header.evictions = 0
 
 
 @kernel
 def merge_close_clusters(header: Record, rules: Record, clusters: Array) -> None:
     """Merge the closest pair while its δ is below c_m."""
-    limit = rules.merge_distance if rules.merge_distance >= 0 else MERGE_SHARE * match_distance(header, rules)
+    limit = rules.merge_distance
+    if limit < 0:
+        limit = MERGE_SHARE * match_distance(header, rules) * header.crowding
     count = header.clusters
     distances = np.full((count, count), np.inf, np.float32)
     for i in range(count):

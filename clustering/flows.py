@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clustering.band import measure_route
 from clustering.jit import kernel
 from clustering.lanes import lane_edges
 from clustering.layout import ANCHORS, LINE_POINTS, Array, Record
@@ -58,6 +59,7 @@ def describe_flow(flow: Record, clusters: Array, members: Array, scatter: Array)
         k = end * (ANCHORS - 2)
         along = dx * dx * scatter[k, k] + 2 * dx * dy * scatter[k, k + 1] + dy * dy * scatter[k + 1, k + 1]
         flow.end_spread[end] = _steadied(along / flow.weight, float(flow.weight))
+    measure_route(flow)
     return shifts
 
 
@@ -112,4 +114,4 @@ def _narrow(lane: Record, shift: float, excess_variance: float) -> None:
         lane.line[i, 0] -= dy * step
         lane.line[i, 1] += dx * step
         lane.spread[i] *= narrowing
-    lane.length = length_of(lane.line)
+    measure_route(lane)

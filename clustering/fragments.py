@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from clustering.band import may_follow, measure_route
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, Array, Record
-from clustering.lines import heading_at, length_of, locate_point_of, norm, resampled, value_along
+from clustering.lines import heading_at, locate_point_of, norm, resampled, value_along
 
 MAX_OFFSET = 1.8  # root mean square, in the host's spreads
 MIN_FACING = 0.8
@@ -42,6 +43,8 @@ def _overlap(piece: Record, host: Record, limit: float) -> tuple[float, float, f
 @kernel
 def _lies_on(piece: Record, host: Record) -> bool:
     if piece.length > MAX_COVER * host.length or host.weight < MIN_HOST_SHARE * piece.weight:
+        return False
+    if not may_follow(host, piece.line, 1, LINE_POINTS - 2):
         return False
     start, end, offset = _overlap(piece, host, MAX_OFFSET)
     return bool(
@@ -113,17 +116,19 @@ def chain_fragments(routes: Array, count: int) -> bool:
 def _continues(head: Record, tail: Record) -> bool:
     if min(head.weight, tail.weight) <= MIN_CHAIN_SHARE * max(head.weight, tail.weight):
         return False
+    if not (may_follow(head, tail.line, 0, 1) and may_follow(tail, head.line, LINE_POINTS - 2, LINE_POINTS - 1)):
+        return False
+    # Two routes that share a stretch and then fork are not one route: the head must end on the tail.
+    side, along, _ = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))
+    if not (0 < along < 1 and abs(side) < CHAIN_OFFSET * max(head.spread[-1], value_along(tail.spread, along))):
+        return False
     start, end, offset = _overlap(tail, head, CHAIN_OFFSET)
-    if not (
+    return bool(
         offset < CHAIN_OFFSET
         and start * head.length > OVERHANG
         and (1 - start) * head.length > MIN_OVERLAP
         and (end - 1) * head.length > OVERHANG
-    ):
-        return False
-    # Two routes that share a stretch and then fork are not one route: the head must end on the tail.
-    side, along, _ = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))
-    return bool(0 < along < 1 and abs(side) < CHAIN_OFFSET * max(head.spread[-1], value_along(tail.spread, along)))
+    )
 
 
 @kernel
@@ -137,7 +142,7 @@ def _extend(head: Record, tail: Record) -> None:
     points = resampled(points, LINE_POINTS)
     for i in range(LINE_POINTS):
         head.line[i, 0], head.line[i, 1], head.spread[i] = points[i, 0], points[i, 1], points[i, 2]
-    head.length = length_of(head.line)
+    measure_route(head)
     head.log_seconds = math.log(math.exp(head.log_seconds) + (1 - joint) * math.exp(tail.log_seconds))
     head.end_spread[1] = tail.end_spread[1]
     head.weight = max(head.weight, tail.weight)

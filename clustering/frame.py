@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clustering.band import measure_route
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, OFFSET_BINS, RECENT_TRACKS, Array, Record, X, Y
 from clustering.lines import norm
@@ -68,12 +69,12 @@ def reframe(header: Record, clusters: Array, routes: Array) -> tuple[float, floa
     header.origin_x, header.origin_y, header.scale = centre_x, centre_y, size
     for i in range(header.clusters):
         _move_cluster(clusters[i], stretch, dx, dy)
-    for i in range(header.routes):
+    for i in range(header.routes + header.dormant_routes):
         route = routes[i]
         _move_line(route.line, stretch, dx, dy)
         multiply(route.spread, stretch)
         multiply(route.end_spread, stretch)
-        route.length *= stretch
+        measure_route(route)
     return stretch, dx, dy
 
 

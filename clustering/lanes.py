@@ -23,7 +23,7 @@ MIN_DIP_EVIDENCE = -1.5  # of a dip against level ground: it is cut unless the t
 LANE_LOYALTY = 1.0  # credited to lanes that are already known, so that they do not flicker
 STRAYS = 0.02  # the share of tracks that keep to no lane
 SMOOTHINGS = (1, 3, 8, 20, 50)
-FITTING_ROUNDS = 10
+FITTING_ROUNDS = 8
 
 
 @kernel
@@ -50,12 +50,10 @@ def lane_edges(histogram: Array, known_lanes: int) -> Array:
 @kernel
 def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
     """Try the peaks of ever smoother copies of the histogram as lanes. Gives the best centres and their density."""
-    best_centres = np.zeros(1)
-    best, best_density = _fit(counts, best_centres)
-    best = max(best, _fit_band(counts) - BAND_COST)
-    smooth, passes, tried = np.zeros(len(counts) + 2), 0, 0
+    best, best_centres, best_density = -np.inf, np.zeros(1), np.zeros(0)
+    smooth, passes, tried, total = np.zeros(len(counts) + 2), 0, 0, 0.0
     for k in range(len(counts)):
-        smooth[k + 1] = counts[k]
+        smooth[k + 1], total = counts[k], total + counts[k]
     for smoothing in SMOOTHINGS:
         while passes < smoothing:
             passes, before = passes + 1, 0.0
@@ -64,12 +62,14 @@ def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
         centres = _peaks(smooth)
         if len(centres) < 2:
             break
-        if len(centres) != tried:
+        if len(centres) != tried and len(centres) * 2 * MIN_LANE_TRACKS < total:
             tried = len(centres)
             fit, density = _fit(counts, centres)
             fit += LANE_LOYALTY * (min(tried, max(known_lanes, 1)) - 1) - LANE_COST * (tried - 1)
             if fit > best:
                 best, best_centres, best_density = fit, centres, density
+    if best > -np.inf and (best < _fit(counts, np.zeros(1))[0] or best < _fit_band(counts) - BAND_COST):
+        return np.zeros(1), best_density
     return best_centres, best_density
 
 
@@ -111,7 +111,6 @@ def _fit(counts: Array, centres: Array) -> tuple[float, Array]:
     shares, density = np.full(lanes, 1 / lanes), np.zeros(bins)
     parts, masses, moments = np.zeros(lanes), np.zeros(lanes), np.zeros(lanes)
     variance = float(bins * bins) if lanes == 1 else ((centres[-1] - centres[0]) / (lanes - 1) / 3) ** 2
-    total = 0.0
     for _ in range(FITTING_ROUNDS if lanes > 1 else 4):
         squares, total, height = 0.0, TINY, (1 - STRAYS) / math.sqrt(2 * math.pi * variance)
         for k in range(bins):
@@ -130,10 +129,10 @@ def _fit(counts: Array, centres: Array) -> tuple[float, Array]:
             squares -= masses[j] * step * step
             centres[j], shares[j], masses[j], moments[j] = centres[j] + step, masses[j] / total, 0.0, 0.0
         variance = max(squares / total, 0.3)
-    for j in range(lanes if lanes > 1 else 0):
-        too_close = j > 0 and centres[j] - centres[j - 1] < MIN_LANE_GAP * math.sqrt(variance)
-        if too_close or shares[j] < max(MIN_LANE_SHARE, MIN_LANE_TRACKS / total):
-            return -np.inf, density
+        for j in range(lanes if lanes > 1 else 0):
+            too_close = j > 0 and centres[j] - centres[j - 1] < MIN_LANE_GAP * math.sqrt(variance)
+            if too_close or shares[j] < max(MIN_LANE_SHARE, MIN_LANE_TRACKS / total):
+                return -np.inf, density
     fit = 0.0
     for k in range(bins):
         fit += counts[k] * math.log(density[k])

@@ -12,6 +12,7 @@ Record = Any  # one element of a structured array; kernels read its fields as at
 
 MAX_CLUSTERS = 192
 MAX_ROUTES = 96
+MAX_DORMANT_ROUTES = 32
 MAX_VECTORS = 48
 LINE_POINTS = 13
 ANCHORS = 6  # x and y of a line's start, middle and end
@@ -29,8 +30,10 @@ HEADER = np.dtype(
         ("origin_y", "f8"),
         ("scale", "f8"),  # the scene's size in the tracks' units; 0 until something has moved
         ("coarseness", "f8"),  # multiplies the learned match distance; above 1 in scenes too varied for the table
+        ("crowding", "f8"),  # multiplies the learned merge distance; above 1 while the table has too little room
         ("clusters", "i8"),
         ("routes", "i8"),
+        ("dormant_routes", "i8"),  # they follow the live ones in the table; see identity.py
         ("evictions", "i8"),  # since the last merge
         ("recent", "f8", (RECENT_TRACKS * 2, 2)),  # where the latest tracks began and ended, in their own units
         ("rarity", "f4", (RARITY_BINS,)),  # see rarity.py
@@ -74,10 +77,12 @@ ROUTE = np.dtype(
         ("id", "i8"),
         ("volume", "i8"),
         ("announced_volume", "i8"),
+        ("used_at_track", "i8"),
         ("weight", "f4"),
         ("log_seconds", "f4"),
         ("length", "f4"),
         ("end_spread", "f4", (2,)),  # standard deviation along the line, of where tracks start and of where they end
+        ("band", "f4", (5,)),  # see band.py
         ("line", "f4", (LINE_POINTS, 2)),
         ("spread", "f4", (LINE_POINTS,)),  # standard deviation across the line
     ]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clustering.band import may_follow
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import locate_point_of, value_along
@@ -38,6 +39,8 @@ def _log_end_chance(inside: float, spread: float, length: float) -> float:
 @kernel
 def log_likelihood(route: Record, line: Array) -> float:
     """Minus infinity if the line does not fit the route at all."""
+    if not may_follow(route, line, 1, LINE_POINTS - 2):
+        return -np.inf
     total = squares = facing = start = end = 0.0
     widths, length = 1.0, float(route.length)
     for k in range(POINTS_USED):

@@ -12,10 +12,11 @@ def pack(records: Array) -> list[bytes]:
 
 
 def unpack(packed: list[bytes], records: Array) -> None:
-    """Fill records that are all zero. Raises ValueError if the bytes are not of their size."""
+    """Overwrite the records. Raises ValueError if the bytes are not of their size."""
     words = records.reshape(-1).view("<u4")
     present, values = np.unpackbits(np.frombuffer(packed[0], np.uint8)), np.frombuffer(packed[1], "<u4")
     places = np.flatnonzero(present.view(np.bool_))
     if len(packed[0]) != (len(words) + 7) // 8 or len(places) != len(values):
         raise ValueError("a table has the wrong size")
+    words[:] = 0
     words[places] = values

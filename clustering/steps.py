@@ -9,7 +9,7 @@ from clustering.clusters import (
     remove_cluster,
 )
 from clustering.frame import note_ends, reframe
-from clustering.identity import inherit_ids
+from clustering.identity import adopt_routes
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import length_of, locate_point_of, resampled
@@ -77,6 +77,7 @@ def take_track(
         header.now = max(header.now, t[-1])
         if route >= 0:
             routes[route].volume += 1
+            routes[route].used_at_track = header.tracks
         if header.scale == 0:
             reframe(header, clusters, routes)
             path = path_of(header, t, x, y)
@@ -88,10 +89,8 @@ def take_track(
 
 
 @kernel
-def merge_and_regroup(
-    headers: Array, rule_book: Array, clusters: Array, routes: Array
-) -> tuple[Array, Array, Array, Array]:
-    """Tidy the clusters. Gives the routes that they now make, and how those descend from the old (see inherit_ids)."""
+def merge_and_regroup(headers: Array, rule_book: Array, clusters: Array, routes: Array) -> tuple[Array, Array, Array]:
+    """Tidy the clusters and adopt the routes that they now make. Gives what `adopt_routes` does."""
     header, rules = headers[0], rule_book[0]
     passed, header.merged_at = header.tracks - header.merged_at, header.tracks
     header.next_merge = header.tracks + min(max(int(header.tracks * YOUNG_MERGE_SHARE), 1), rules.merge_every)
@@ -103,5 +102,4 @@ def merge_and_regroup(
     calibrate(header, clusters, passed)
     merge_close_clusters(header, rules, clusters)
     found = find_routes(clusters, header.clusters, rules.route_min_tracks)
-    parent, heir, lives_on = inherit_ids(routes[: header.routes], found)
-    return found, parent, heir, lives_on
+    return adopt_routes(header, routes, found)
