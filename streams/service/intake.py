@@ -4,17 +4,19 @@ It keeps no state and has a consumer group of its own, so a new topic never dist
 only after what was made of them is written. A crash therefore causes repeats, which each camera drops by source offset.
 """
 
+import contextlib
 import logging
 import time
 import zlib
 from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from streams.formats import decode
 from streams.messages import Message, UnreadableMessage
 from streams.records import BatchBuilder, encode_record
 from streams.service import metrics
+from streams.service.backlog import Source
 from streams.service.errors import ServiceError
 from streams.service.health import Health
 from streams.service.outputs import Origin, Outputs
@@ -45,7 +47,8 @@ class Intake:
         self._producer = Producer(kafka)
         self._outputs = Outputs(self._producer, topics)
         self._builders: dict[str, BatchBuilder] = {}
-        self._uncommitted: dict[tuple[str, int], int] = {}
+        self._next_offsets: dict[Source, int] = {}
+        self._uncommitted: set[Source] = set()
         self._consumer = Consumer(
             kafka.client_config()
             | {
@@ -54,7 +57,7 @@ class Intake:
                 "enable.auto.offset.store": False,
                 # Its offset steps over transaction markers, so a source that is caught up also looks it.
                 "enable.partition.eof": True,
-                "auto.offset.reset": "error",  # so that we hear of input lost to retention
+                "auto.offset.reset": "earliest",
                 "partition.assignment.strategy": "cooperative-sticky",
                 "session.timeout.ms": int(topics.settings.session_seconds * 1000),
                 "heartbeat.interval.ms": 1000,
@@ -97,7 +100,7 @@ class Intake:
                 builder.add(messages, topic, partition, offset, source.timestamp()[1] / 1000)
                 if builder.size >= BATCH_BYTES:
                     self._send(self._builders.pop(camera))
-            self._uncommitted[topic, partition] = offset + 1
+            self._advance((topic, partition), offset, offset + 1)
         for builder in self._builders.values():
             self._send(builder)
         self._builders.clear()
@@ -127,7 +130,7 @@ class Intake:
     def _commit(self) -> None:
         self._producer.flush()
         if self._uncommitted:
-            offsets = [TopicPartition(*place, offset) for place, offset in self._uncommitted.items()]
+            offsets = [TopicPartition(*place, self._next_offsets[place]) for place in self._uncommitted]
             try:
                 self._consumer.commit(offsets=offsets, asynchronous=False)
                 self._uncommitted.clear()
@@ -136,19 +139,22 @@ class Intake:
 
     def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         if names := sorted({place.topic for place in partitions}):
+            with contextlib.suppress(KafkaException):  # needed only to notice lost input
+                for place in consumer.committed(partitions, timeout=10):
+                    if place.offset >= 0:
+                        self._next_offsets[place.topic, place.partition] = place.offset
             log.info("Reading %s%s", ", ".join(names[:5]), f" and {len(names) - 5} more" if len(names) > 5 else "")
 
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._commit()
         for place in partitions:
-            self._uncommitted.pop((place.topic, place.partition), None)
+            self._uncommitted.discard((place.topic, place.partition))
+            self._next_offsets.pop((place.topic, place.partition), None)
 
     def _on_condition(self, source: Any) -> None:
         error, place = source.error(), (source.topic(), source.partition())
         if error.code() == KafkaError._PARTITION_EOF:
-            self._uncommitted[place] = source.offset()
-        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-            self._start_from_beginning(*place, lost=source.offset() is not None)
+            self._advance(place, source.offset(), source.offset())
         elif error.fatal() or error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise ServiceError(f"Cannot read the cameras' topics: {error.str()}")
         elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and place[0].startswith("^"):
@@ -156,8 +162,12 @@ class Intake:
         else:
             log.warning("Reading %s: %s", place[0] or "the cameras' topics", error.str())
 
-    def _start_from_beginning(self, topic: str, partition: int, lost: bool) -> None:
-        if lost:
-            metrics.RETENTION_LOSSES.labels("intake").inc()
-            log.error("INPUT LOST: Kafka deleted messages of %s [%d] before they were read", topic, partition)
-        self._consumer.seek(TopicPartition(topic, partition, OFFSET_BEGINNING))
+    def _advance(self, place: Source, offset: int, next_offset: int) -> None:
+        expected = self._next_offsets.get(place, offset)
+        if offset > expected:  # compaction and transactions leave holes too, but not before the topic's start
+            first, _ = self._consumer.get_watermark_offsets(TopicPartition(*place), cached=True)
+            if (lost := min(first, offset) - expected) > 0:
+                metrics.RETENTION_LOSSES.labels("intake").inc()
+                log.error("INPUT LOST: Kafka deleted %d messages of %s [%d] before they were read", lost, *place)
+        self._next_offsets[place] = next_offset
+        self._uncommitted.add(place)
