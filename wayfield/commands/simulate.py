@@ -89,7 +89,9 @@ def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witnes
     try:
         create_topics(kafka.client_config(), [sending.source_prefix + camera.name for camera in cameras_of(hub)])
         past = sending.head_start * 3600
-        start = round(time.time() - past) if hub.start_time is None else hub.start_time
+        # A sped-up run starts far enough back that its cameras' clocks do not overtake the real one.
+        gain = hub.hours * 3600 if sending.speed_up > 1 and math.isfinite(hub.hours) else 0
+        start = round(time.time() - max(past, gain)) if hub.start_time is None else hub.start_time
         if sending.speed_up:
             hub = dataclasses.replace(hub, start_time=start)
         messages = (frame_messages if sending.send == "frames" else track_messages)(hub, witness)

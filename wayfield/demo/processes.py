@@ -18,7 +18,8 @@ class Child:
     def check(self) -> None:
         if self.process.poll():
             last_lines = self.log.read_text(errors="replace").strip().splitlines()[-1:]
-            raise click.ClickException(f"wayfield {self.name} stopped. {''.join(last_lines)} (see {self.log})")
+            cause = "".join(last_lines).removeprefix("Error: ")
+            raise click.ClickException(f"wayfield {self.name} stopped. {cause} (see {self.log})")
 
     def wait(self) -> None:
         self.process.wait()

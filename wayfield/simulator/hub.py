@@ -18,7 +18,7 @@ class Hub:
     seed: int = setting(0, "Picks the viewpoints and the traffic.")
     hours: float = setting(1.0, "Simulated hours during which objects arrive, or inf for no end.")
     start_time: float | None = setting(
-        None, "Unix time of the start. Unset: a fixed Monday at 08:00 UTC, or now if paced."
+        None, "Unix time of the start. Unset: a fixed Monday at 08:00 UTC, or recent if paced."
     )
     tracks_per_hour: float = setting(1200.0, "Mean arrivals at each camera.")
     daily_rhythm: bool = setting(False, "Add rush hours, quiet nights and weekends, and rush-hour routes.")
