@@ -47,7 +47,7 @@ class CameraStage:
         self._applied_at = self._reported_at = self._checkpointed_at = time.monotonic()
         self._still_to_restore = 0
         app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
-        app.on_partitions_revoked.connect(self._on_revoked)
+        self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
     async def run(self) -> None:
         """Keep house until the worker stops, then save."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import faust
+import faust.app
 from aiokafka import ConsumerRecord
 from faust.transport.utils import DefaultSchedulingStrategy
 from faust.types import TP
@@ -35,7 +36,7 @@ def create_app(kafka: KafkaSettings, settings: ServiceSettings, partitions: int,
     class ConsumerOnly(faust.App):
         logger = logging.getLogger("faust")
 
-        class BootStrategy(faust.App.BootStrategy):
+        class BootStrategy(faust.app.BootStrategy):
             enable_kafka_producer = False
 
     return ConsumerOnly(

@@ -73,7 +73,8 @@ class Intake:
         pattern = "^" + self._source_prefix.replace(".", r"\.") + ".+"
         self._consumer.subscribe([pattern], on_assign=self._on_assign, on_revoke=self._on_revoke)
         self._health.waiting("intake", None)
-        committed_at, polled = 0.0, []
+        committed_at = 0.0
+        polled: list[Any] = []
         while not self._health.stopping.is_set():
             if polled:
                 polled = self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)

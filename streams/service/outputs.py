@@ -56,7 +56,7 @@ class Outputs:
 
     def dead_letter(self, origin: Origin, value: bytes | None, cause: str, error: str) -> None:
         value, error = value or b"", error[:_MAX_ERROR_LENGTH].encode(errors="replace").decode()
-        place = msgspec.structs.astuple(origin)
+        place = (origin.camera, origin.topic, origin.partition, origin.offset)
         letter = DeadLetter(*place, event_id(*place, cause), cause, error, len(value), value[:MAX_MESSAGE_BYTES])
         self._producer.send(self._dead_letters, origin.camera.encode(), msgspec.json.encode(letter))
         metrics.DEAD_LETTERS.labels(cause).inc()

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ClusterMetadata, NewTopic
@@ -80,7 +80,8 @@ def _kept_for(days: int) -> dict[str, int | str]:
 def prepare_cluster(kafka: KafkaSettings, topics: Topics) -> Cluster:
     """Reach the cluster and create the topics that are missing. With none missing, it only asks for metadata."""
     failures: list[KafkaError] = []
-    admin = AdminClient(kafka.client_config() | {"error_cb": failures.append, "log_level": 0})
+    quiet: dict[str, Any] = {"error_cb": failures.append, "log_level": 0}
+    admin = AdminClient(kafka.client_config() | quiet)
     try:
         metadata = admin.list_topics(timeout=CONNECT_SECONDS)
     except KafkaException as error:

@@ -1,0 +1,147 @@
+"""After a fault, the events and the models are those of a replay without it."""
+
+import signal
+import sys
+
+import msgpack
+from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import AdminClient
+
+from tests.service.scenes import frames, published, replay, saved_snapshots, whole_tracks
+from tools.installation import wait_for
+
+CAMERAS = ["a", "b", "d", "e"]  # one in each of the four partitions
+
+
+def send_part(site, bodies, part, of):
+    for camera in CAMERAS:
+        site.send(camera, bodies[len(bodies) * part // of : len(bodies) * (part + 1) // of])
+
+
+def assert_as_without_faults(site, messages_each):
+    cameras, events = replay(site)
+    assert {name: camera.counts()["messages"] for name, camera in cameras.items()} == messages_each
+    assert published(site) == events
+    states = {name: msgpack.unpackb(saved[max(saved)])[-1] for name, saved in saved_snapshots(site).items()}
+    assert states == {name: camera.to_bytes() for name, camera in cameras.items()}
+
+
+def settle(worker, messages):
+    def done():
+        return worker.metric("wayfield_messages_total") == messages and not worker.metric("wayfield_open_tracks")
+
+    wait_for(done, "every message to be applied and every track to end")
+
+
+def test_routes_and_open_tracks_outlive_kill_9_and_a_damaged_disk(site):
+    tracks, sightings = whole_tracks(600), frames(120)
+    half = len(sightings) // 2
+    send_part(site, tracks, 0, 3)
+    worker = site.start(checkpoint_seconds=0.5).ready()
+    site.send("frames", sightings[:half])
+    wait_for(lambda: len(saved_snapshots(site)) == len(CAMERAS) + 1, "a checkpoint of each camera")
+    send_part(site, tracks, 1, 3)
+    worker.stop(signal.SIGKILL)
+    site.send("frames", sightings[half:])
+
+    worker = site.start().ready()
+    assert worker.metric("wayfield_routes", camera="a") > 0
+    settle(worker, len(CAMERAS) * (len(tracks) * 2 // 3) + len(sightings))
+    assert worker.stop() == 0
+
+    for manifest in (site.folder / "a").glob("*/*.db/MANIFEST-*"):
+        manifest.write_bytes(b"damaged")
+    send_part(site, tracks, 2, 3)
+    worker = site.start().ready()
+    settle(worker, len(CAMERAS) * len(tracks) + len(sightings))
+    assert worker.stop() == 0
+    assert "is damaged" in worker.log.read_text()
+    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)) | {"frames": len(sightings)})
+    assert all(len(saved) == 1 for saved in saved_snapshots(site).values()), "older snapshots are deleted"
+
+
+FREEZES_BEFORE_SAVING = """
+import os, signal
+from streams.service.snapshots import Snapshots
+from wayfield.cli import main
+
+save = Snapshots.save
+def freeze_once(self, partition, snapshots):
+    Snapshots.save = save
+    print("frozen", flush=True)
+    os.kill(os.getpid(), signal.SIGSTOP)
+    save(self, partition, snapshots)
+Snapshots.save = freeze_once
+main()
+"""
+
+
+def test_a_frozen_worker_that_wakes_and_saves_does_no_harm(site):
+    tracks = whole_tracks(450)
+    send_part(site, tracks, 0, 3)
+    sleeper = site.start("a", [sys.executable, "-c", FREEZES_BEFORE_SAVING], checkpoint_seconds=2)
+    wait_for(lambda: "frozen" in sleeper.log.read_text(), "the first worker to freeze", 240)
+
+    send_part(site, tracks, 1, 3)
+    successor = site.start("b").ready()
+    settle(successor, len(CAMERAS) * (len(tracks) * 2 // 3))
+    assert successor.stop() == 0
+    sleeper.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: max(map(len, saved_snapshots(site).values())) > 1, "the stale snapshot to be written")
+
+    send_part(site, tracks, 2, 3)
+    settle(sleeper, len(CAMERAS) * len(tracks))
+    assert sleeper.stop() == 0
+    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
+
+
+def test_workers_share_cameras_and_hand_them_over(site):
+    tracks = whole_tracks(450)
+    send_part(site, tracks, 0, 3)
+    first = site.start("a").ready()
+    second = site.start("b")
+    send_part(site, tracks, 1, 3)
+    second.ready()
+    wait_for(lambda: first.metric("wayfield_partitions") == second.metric("wayfield_partitions") == 2, "a fair share")
+    send_part(site, tracks, 2, 3)
+    assert first.stop() == 0
+    settle(second, len(CAMERAS) * len(tracks))
+    assert second.stop() == 0
+    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
+
+
+def test_input_read_twice_is_learned_once_and_input_lost_is_reported(site):
+    tracks = whole_tracks(60)
+    for camera in "ab":
+        site.send(camera, tracks[:30])
+    worker = site.start().ready()
+    settle(worker, 60)
+    assert worker.stop() == 0
+
+    group = Consumer({"bootstrap.servers": site.broker, "group.id": site.topics.intake_group})
+    group.commit(offsets=[TopicPartition(site.source("a"), 0, 5)], asynchronous=False)
+    group.close()
+    for camera in "ab":
+        site.send(camera, tracks[30:])
+    admin = AdminClient({"bootstrap.servers": site.broker})
+    for deleted in admin.delete_records([TopicPartition(site.source("b"), 0, 40)]).values():
+        deleted.result()
+
+    worker = site.start().ready()
+    settle(worker, 2 * len(tracks) - 10)
+    assert worker.metric("wayfield_retention_losses_total", stage="intake") == 1
+    assert worker.stop() == 0
+    assert_as_without_faults(site, {"a": len(tracks), "b": len(tracks) - 10})
+
+
+def test_state_from_a_newer_version_stops_the_worker_and_is_kept(site):
+    assert site.start().ready().stop() == 0
+    newer = msgpack.packb(["camera/2"])
+    site.producer.produce(site.topics.by_camera, b"", partition=0)
+    site.producer.produce(site.topics.changelog, newer, b"hall@0", partition=0)
+    site.producer.flush()
+
+    worker = site.start()
+    assert worker.process.wait(60) == 1
+    assert "Cannot read the saved state of camera 'hall'" in worker.log.read_text().splitlines()[-1]
+    assert saved_snapshots(site) == {"hall": {0: newer}}

@@ -1,0 +1,47 @@
+"""The private members of Faust that we lean on still do what we think. Run this first after an upgrade."""
+
+import asyncio
+
+from confluent_kafka import Consumer, TopicPartition
+from faust.types import TP
+
+from streams.service import faust_internals
+from streams.service.faust_app import create_app, create_table
+from streams.service.settings import KafkaSettings
+from streams.service.topics import prepare_cluster
+
+
+def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
+    kafka, topics = KafkaSettings(site.broker), site.topics
+    partitions = prepare_cluster(kafka, topics).partitions
+
+    async def use_faust():
+        app = create_app(kafka, topics.settings, partitions, tmp_path)
+        table = create_table(app, topics)
+
+        @app.agent(app.topic(topics.by_camera, acks=False))
+        async def ignore(fetches):
+            async for _ in fetches:
+                pass
+
+        await app.start()
+        try:
+            assert await faust_internals.commit(app, {TP(topics.by_camera, 1): 7})
+
+            fetcher = app.consumer._thread._consumer._fetcher
+            assert fetcher._fetch_max_wait_ms == 1500
+            faust_internals.set_fetch_wait(app, 0.05)
+            assert fetcher._fetch_max_wait_ms == 50
+
+            faust_internals.store(table, 1, [(b"old", b"1"), (b"new", b"2"), (b"old", None)], changelog_offset=2)
+            assert list(faust_internals.stored_items(table, 1)) == [(b"new", b"2")]
+            assert list(faust_internals.stored_items(table, 0)) == []
+            assert table.persisted_offset(TP(topics.changelog, 1)) == 2
+            assert table[b"new"] == b"2"
+        finally:
+            await app.stop()
+
+    asyncio.run(use_faust())
+    group = Consumer({"bootstrap.servers": site.broker, "group.id": topics.camera_group})
+    assert group.committed([TopicPartition(topics.by_camera, 1)], timeout=30)[0].offset == 7
+    group.close()
