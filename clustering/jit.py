@@ -20,7 +20,7 @@ def kernel(function: Function) -> Function:
     # Numba's cache watches only the kernel's own file, yet kernels call their neighbours and share their constants.
     # The cache file is named after the function, so a name that depends on the whole folder never goes stale.
     function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
-    return cast(Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 
 @cache

@@ -29,7 +29,8 @@ def find_routes(clusters: Array, count: int, min_tracks: float) -> Array:
             group_of[found], found = g, found + 1
     dissolve_fragments(flows, found)
     lanes_in = np.zeros(count, np.int64)
-    for f in range(found):
+    whole_flows = found
+    for f in range(whole_flows):
         if flows[f].weight > 0:
             members, known_lanes = _members(member_of, group_of[f]), 0
             for i in members:
@@ -38,7 +39,8 @@ def find_routes(clusters: Array, count: int, min_tracks: float) -> Array:
             lanes_in[group_of[f]], found = max(lanes, 1), found + lanes
             if lanes:
                 flows[f].weight = 0.0
-    if chain_fragments(flows, found):
+    # A piece as broad as the whole road lies on no one lane, but each of its own lanes does.
+    if chain_fragments(flows, found) or found > whole_flows:
         dissolve_fragments(flows, found)
     for i in range(count):
         clusters[i].lanes = lanes_in[member_of[i]]
