@@ -7,6 +7,7 @@ from collections.abc import AsyncIterable
 from typing import Any
 
 import faust
+from aiokafka.errors import KafkaError
 from faust.types import TP
 
 from streams.service import faust_internals, metrics
@@ -27,6 +28,8 @@ REPORT_SECONDS = 1.0
 STUCK_SECONDS = 2.0
 FETCH_WAIT_SECONDS = 1.0
 FETCH_WAIT_WHILE_RECOVERING = 0.05
+# How aiokafka answers a question about offsets during a rebalance or an outage. If it lasts, the watchdog steps in.
+_INTERRUPTIONS = (KafkaError, TimeoutError, AssertionError)
 
 
 class CameraStage:
@@ -52,12 +55,10 @@ class CameraStage:
     async def run(self) -> None:
         """Keep house until the worker stops, then save."""
         while not self._health.stopping.is_set():
-            rebalances = self._rebalances
             try:
                 await (self._keep_house() if self._loaded else self._load())
-            except Exception:
-                if rebalances == self._rebalances and not self._app.rebalancing:
-                    raise  # otherwise it asked about a partition that had just been taken away
+            except _INTERRUPTIONS as error:
+                log.debug("Will ask Kafka again after %r", error)
             await asyncio.sleep(ROUND_SECONDS)
         await self._release()
 
@@ -132,11 +133,11 @@ class CameraStage:
             self.partitions[tp.partition] = Partition(tp.partition, start, snapshots, self._setup, self._outputs)
         self._loaded = True
         self._report()
+        self._health.waiting("cameras", None)
+        log.info("Ready, with %d partitions and %d saved cameras", len(inputs), len(metrics.CAMERAS))
         await self._seek(list(self.partitions.values()))
         if self._loaded:
             faust_internals.set_fetch_wait(self._app, FETCH_WAIT_SECONDS)
-            self._health.waiting("cameras", None)
-            log.info("Ready, with %d partitions and %d saved cameras", len(inputs), len(metrics.CAMERAS))
 
     async def _keep_house(self) -> None:
         self.producer.check()
@@ -144,7 +145,8 @@ class CameraStage:
         if now - self._reported_at >= REPORT_SECONDS:
             self._report()
         if due := self._due_for_checkpoint(now):
-            await self.checkpoint(due)
+            with self._health.stop_on_error():  # half a checkpoint must not pass for an interruption
+                await self.checkpoint(due)
 
         # Faust drops what it has fetched whenever it pauses, and that may be the last record for a while.
         behind = [partition for partition in self.partitions.values() if self._lag(partition)]

@@ -45,25 +45,33 @@ class Producer:
             try:
                 return self._client.produce(topic, value, key, **options)
             except BufferError:
-                self._client.poll(0.05)
+                self._wait(self._client.poll, 0.05)
             except KafkaException as error:
-                self._client.poll(0)
-                self._failure = self._failure or f"Cannot write to {topic}: {error.args[0].str()}"
-                raise ServiceError(self._failure) from None
+                self.check()  # an earlier failure may be the cause
+                self._failure = f"Cannot write to {topic}: {error.args[0].str()}"
+                self.check()
 
     def check(self) -> None:
-        self._client.poll(0)
-        if self._failure:
-            raise ServiceError(self._failure)
+        self._wait(self._client.poll, 0)
 
     def flush(self) -> None:
         """Return once Kafka has acknowledged all that was sent."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while self._client.flush(1.0):
-            self.check()
+        while self._wait(self._client.flush, 1.0):
             if time.monotonic() > deadline:
-                raise ServiceError(f"Kafka has not acknowledged a write for {PATIENCE_SECONDS} s")
-        self.check()
+                self._failure = f"Kafka has not acknowledged a write for {PATIENCE_SECONDS} s"
+
+    def _wait(self, call: Callable[[float], int], seconds: float) -> int:
+        if not self._failure:
+            try:
+                count = call(seconds)
+            except (KafkaException, SystemError) as error:  # a fatal error that meets a callback arrives wrapped
+                cause = error.__cause__ or error
+                detail = cause.args[0].str() if isinstance(cause, KafkaException) else repr(cause)
+                self._failure = f"Cannot write to Kafka: {detail}"
+        if self._failure:
+            raise ServiceError(self._failure)
+        return count
 
     def _on_delivery(self, error: KafkaError | None, message: Message) -> None:
         if error:

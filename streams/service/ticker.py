@@ -1,6 +1,7 @@
 """Closes the tracks of cameras that have fallen silent."""
 
 import asyncio
+import logging
 import time
 
 from confluent_kafka import KafkaException
@@ -11,6 +12,8 @@ from streams.service.health import Health
 from streams.service.partition import Partition
 from streams.service.producer import Producer
 from streams.service.topics import Topics
+
+log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
 PING_SECONDS = 5.0
@@ -38,9 +41,13 @@ class Ticker:
             try:
                 if not reachable or time.monotonic() - answered_at > PING_SECONDS:
                     await asyncio.to_thread(self._backlog.ping)
+                    if not reachable:
+                        log.info("Kafka answers again")
                     answered_at, reachable = time.monotonic(), True
                 await self._tick()
-            except KafkaException:
+            except KafkaException as error:
+                if reachable:
+                    log.warning("Kafka does not answer; waiting for it: %s", error.args[0].str())
                 # Trackers cannot write either, so an outage is not silence.
                 self._unreachable_at, reachable = time.monotonic(), False
             self._health.waiting("kafka", None if reachable else "no answer from the brokers")

@@ -10,6 +10,8 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from aiokafka.errors import KafkaConnectionError
+
 from clustering.settings import ModelSettings
 from streams.camera import warm_up
 from streams.service import http, local_state
@@ -65,7 +67,10 @@ async def _run_cameras(kafka: KafkaSettings, topics: Topics, setup: Setup, folde
             await work()
 
     async def run_faust() -> None:
-        await app.start()
+        try:
+            await app.start()
+        except KafkaConnectionError as error:
+            raise ServiceError(f"Lost Kafka at {kafka.broker} while starting: {error}") from None
         while not app.crashed:
             await asyncio.sleep(0.5)
         raise ServiceError(f"Faust stopped: {app.crash_reason!r}")

@@ -4,9 +4,12 @@ import signal
 import sys
 
 import msgpack
+import pytest
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
+from streams.service.settings import KafkaSettings
+from streams.service.topics import prepare_cluster
 from tests.service.scenes import frames, published, replay, saved_snapshots, whole_tracks
 from tools.installation import wait_for
 
@@ -145,3 +148,30 @@ def test_state_from_a_newer_version_stops_the_worker_and_is_kept(site):
     assert worker.process.wait(60) == 1
     assert "Cannot read the saved state of camera 'hall'" in worker.log.read_text().splitlines()[-1]
     assert saved_snapshots(site) == {"hall": {0: newer}}
+
+
+@pytest.mark.parametrize("refusing", ["assignments", "changelog"])
+def test_a_refused_write_stops_the_worker_before_it_commits(site, refusing):
+    admin, topic = AdminClient({"bootstrap.servers": site.broker}), getattr(site.topics, refusing)
+
+    def limit_messages(size):
+        entry = ConfigEntry("max.message.bytes", str(size), incremental_operation=AlterConfigOpType.SET)
+        (done,) = admin.incremental_alter_configs(
+            [ConfigResource("topic", topic, incremental_configs=[entry])]
+        ).values()
+        done.result()
+
+    prepare_cluster(KafkaSettings(site.broker), site.topics)
+    limit_messages(100)
+    tracks = whole_tracks(60)
+    site.send("a", tracks)
+    worker = site.start(checkpoint_seconds=0.1)
+    assert worker.process.wait(240) == 1
+    last_line = worker.log.read_text().splitlines()[-1]
+    assert last_line.startswith("Error: Cannot write to") and topic in last_line
+
+    limit_messages(1 << 20)
+    worker = site.start().ready()
+    settle(worker, len(tracks))
+    assert worker.stop() == 0
+    assert_as_without_faults(site, {"a": len(tracks)})

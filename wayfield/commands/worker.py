@@ -25,7 +25,11 @@ def command(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettin
 
 
 def _set_up_logging(level: str) -> None:
-    # The libraries narrate every rebalance and every retry, so they are heard only when asked for.
-    libraries = logging.INFO if level == "debug" else logging.ERROR
-    logging.basicConfig(level=libraries, format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(
+        level=logging.INFO if level == "debug" else logging.ERROR, format="%(asctime)s %(levelname)s %(message)s"
+    )
     logging.getLogger("streams").setLevel(level.upper())
+    if level != "debug":
+        # In an outage the Kafka clients log dozens of errors a second. The worker says it once.
+        for client in ("aiokafka", "kafka"):
+            logging.getLogger(client).setLevel(logging.CRITICAL)
