@@ -51,7 +51,7 @@ def group_pieces(pieces: Pieces, settings: GroupSettings) -> Grouping:
             f"Cannot make {settings.groups:,} groups out of {count:,} {unit}. Ask for no more groups than pieces."
         )
     method = settings.method_for(count)
-    distances = Distances(pieces.points, warp=settings.similarity == "dtw")
+    distances = Distances(pieces.points, warp=settings.similarity == "dtw", by_heading=not settings.whole)
     found = (greedy_labels if method == "greedy" else ncut_labels)(distances, settings.groups)
     _, firsts, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
     labels = np.argsort(np.lexsort((firsts, -sizes)))[found]

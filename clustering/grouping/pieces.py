@@ -32,14 +32,14 @@ def cut(tracks: Sequence[Track], whole: bool = False) -> Pieces:
     line = np.column_stack([x, y])
     centre = np.median(line, axis=0)
     line -= centre
-    size = _scene_size(line)
+    size = scene_size(line)
     line /= size
     first, last = _spans(line, bounds, np.inf if whole else TOLERANCE)
     points = _shapes(line, first, last) * size + centre
     return Pieces(np.searchsorted(bounds, first, side="right") - 1, t[first], t[last], points)
 
 
-def _scene_size(points: Array) -> float:
+def scene_size(points: Array) -> float:
     """The width of the circle that holds nearly all points, which does not depend on how the scene is turned."""
     middle = points.mean(axis=0)
     for _ in range(2):  # a few wild points must not drag the circle away

@@ -108,6 +108,14 @@ def test_turning_shifting_and_scaling_change_nothing(way, scale):
     assert group_tracks(moved, 5, **way).labels.tolist() == group_tracks(tracks, 5, **way).labels.tolist()
 
 
+@every_way
+def test_short_pieces_that_face_opposite_ways_are_kept_apart(way):
+    forth = [walk([(x, 0), (x + 8, 0)]) for x in range(20)]
+    back = [walk([(x + 8, 0), (x, 0)]) for x in range(20)]
+    far = [walk([(100, y), (100, y + 40)]) for y in np.linspace(0, 3, 20)]
+    assert group_tracks(forth + back + far, 3, **way).labels.tolist() == [0] * 20 + [1] * 20 + [2] * 20
+
+
 def test_cuts_place_the_pieces_outside_their_sample(monkeypatch):
     monkeypatch.setattr(ncut, "SAMPLE", 10)
     monkeypatch.setattr(ncut, "CHUNK", 50)
