@@ -29,7 +29,10 @@ _pack_header = struct.Struct("<4dq3i2h").pack
 
 
 class Batch(msgspec.Struct, tag="batch/1", array_like=True, gc=False):
-    """Many source messages of one camera. Each header owns the next `rows` entries of every column."""
+    """Many source messages of one camera. Each header owns the next `rows` entries of every column.
+
+    A whole track's entries are in time order.
+    """
 
     camera: str
     sources: list[tuple[str, int]]  # topic and partition
@@ -111,9 +114,13 @@ class BatchBuilder:
             return FRAMES, message.t, len(message.x)
         if isinstance(message, WholeTrack):
             track_id, object_class = self._places((message.track_id, message.object_class))
-            self._t += message.t
-            self._x += message.x
-            self._y += message.y
+            t, x, y = message.t, message.x, message.y
+            if sorted(t) != t:
+                order = sorted(range(len(t)), key=t.__getitem__)
+                t, x, y = ([column[index] for index in order] for column in (t, x, y))
+            self._t += t
+            self._x += x
+            self._y += y
             self._track_ids += [track_id] * len(message.t)
             self._classes += [object_class] * len(message.t)
             return WHOLE_TRACK, 0.0, len(message.t)

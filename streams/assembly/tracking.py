@@ -1,0 +1,295 @@
+"""The second stage: from rows in time order to finished tracks.
+
+The open tracks are `tracks[:scene.open]`. Track i's times, x and y are `points[i, :, :tracks[i].count]`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.jit import kernel
+from streams.assembly.leaps import LEAP, NOT_HELD, SPIKE, TRAVEL, count_track, cover, doubt, judge_held, judge_last
+from streams.assembly.open_track import begin, distance, extend, majority_label
+from streams.assembly.rows import (
+    ANCHOR,
+    CLOCK_STEP,
+    CROWDED_NOTICE,
+    EMPTY,
+    END,
+    FIRST_POINT,
+    NEXT_POINT,
+    NOTICE,
+    SIGHTING,
+    SILENCE,
+    Struct,
+    layout,
+    notice_is_due,
+)
+
+MISSED_INTERVALS = 3.0  # of a track's own, after which it has ended
+FIRST_PATIENCE = 75.0  # seconds to wait for a second sighting: some trackers report once a minute
+MOST_PATIENCE = 300.0
+SPIKE_INTERVAL = 1.0  # a lone first point that is left by a leap within this time was a spike
+NO_NOTICE = -1
+
+SCENE = layout(
+    "idle_timeout now lull interval anchor left top right bottom diagonal earlier_diagonal",
+    "max_open open tracks clock_steps results result_points",
+)
+# A finished track, whose points are the columns from `first` to `stop`; or else a notice.
+RESULT = layout("t anchor", "notice name label sightings clock_steps first stop")
+
+
+class Output(NamedTuple):
+    results: np.ndarray
+    points: np.ndarray
+
+
+@kernel
+def follow(
+    scenes: np.ndarray, tallies: np.ndarray, tracks: np.ndarray, points: np.ndarray, rows: np.ndarray, names: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the results and their points. `tracks` needs room for every name, up to the cap, and one more."""
+    scene, tally = scenes[0], tallies[0]
+    slots, chosen = np.empty(names, np.int64), np.empty(names, np.int64)
+    for name in range(names):
+        slots[name] = chosen[name] = -1
+    most_points = len(rows)
+    for slot in range(scene.open):
+        slots[tracks[slot].name] = slot
+        most_points += tracks[slot].count + 1
+    out = Output(np.empty(2 * (scene.open + len(rows)), RESULT), np.empty((3, most_points)))
+    start = 0
+    while start < len(rows):
+        row, stop = rows[start], start + 1
+        if row.kind <= EMPTY:
+            while stop < len(rows) and rows[stop].kind <= EMPTY and rows[stop].t == row.t:
+                stop += 1
+            _end_idle(scene, tally, tracks, points, slots, out, row.t)
+            _take_frame(scene, tally, tracks, points, slots, chosen, out, rows[start:stop])
+        elif row.kind == FIRST_POINT:
+            while stop < len(rows) and rows[stop].kind == NEXT_POINT:
+                stop += 1
+            _take_whole_track(scene, tally, tracks[scene.open], points[scene.open], out, rows[start:stop])
+        elif row.kind == SILENCE:
+            _end_idle(scene, tally, tracks, points, slots, out, row.t)
+        elif row.kind == CLOCK_STEP:
+            _end_idle(scene, tally, tracks, points, slots, out, np.inf)
+            scene.now = -np.inf
+            scene.clock_steps += 1
+        elif row.kind == ANCHOR:
+            scene.anchor = row.x
+        elif row.kind == NOTICE:
+            _add_result(scene, out, row.t, row.name, 0, 0, 0, 0)
+        start = stop
+    results, result_points = out.results[: scene.results].copy(), out.points[:, : scene.result_points].copy()
+    scene.results = scene.result_points = 0
+    return results, result_points
+
+
+@kernel
+def first_to_end(scene: Struct, tracks: np.ndarray) -> tuple[int, float]:
+    """The open track that would end first if no more frames came, and when."""
+    first, soonest = -1, np.inf
+    for slot in range(scene.open):
+        track = tracks[slot]
+        deadline = track.seen + _patience(scene, track)
+        if not track.interval and scene.interval:
+            # When a camera that reports often falls silent, nothing suggests that this one track reports seldom.
+            deadline = min(
+                deadline, scene.now + max(scene.idle_timeout, MISSED_INTERVALS * max(scene.interval, track.lull))
+            )
+        if deadline < soonest:
+            first, soonest = slot, deadline
+    return first, soonest
+
+
+@kernel
+def _patience(scene: Struct, track: Struct) -> float:
+    stretched = min(MISSED_INTERVALS * track.interval, MOST_PATIENCE) if track.interval else FIRST_PATIENCE
+    return max(scene.idle_timeout, stretched)
+
+
+@kernel
+def _end_idle(
+    scene: Struct, tally: Struct, tracks: np.ndarray, points: np.ndarray, slots: np.ndarray, out: Output, t: float
+) -> None:
+    while True:
+        slot, deadline = first_to_end(scene, tracks)
+        if deadline >= t:
+            return
+        _end(scene, tally, tracks, points, slots, out, slot)
+
+
+@kernel
+def _take_frame(
+    scene: Struct,
+    tally: Struct,
+    tracks: np.ndarray,
+    points: np.ndarray,
+    slots: np.ndarray,
+    chosen: np.ndarray,
+    out: Output,
+    frame: np.ndarray,
+) -> None:
+    t = frame[0].t
+    lull, scene.now = min(t - scene.now, FIRST_PATIENCE / MISSED_INTERVALS), t
+    for index in range(len(frame)):
+        row = frame[index]
+        if row.kind != SIGHTING:
+            continue
+        rival, slot = chosen[row.name], slots[row.name]
+        if rival >= 0:
+            _count_second(tally, row, frame[rival])
+        if rival < 0 or (slot >= 0 and _is_nearer(tracks[slot], row, frame[rival])):
+            chosen[row.name] = index
+    for index in range(len(frame)):
+        row = frame[index]
+        if chosen[row.name] != index:
+            continue
+        chosen[row.name], slot = -1, slots[row.name]
+        if slot >= 0 and not tracks[slot].held and doubt(scene, tracks[slot], t, row.x, row.y) == NOT_HELD:
+            _travel(scene, tracks[slot], points[slot], t, row.x, row.y, row.label)  # the usual case, kept short
+        elif slot >= 0:
+            _step(scene, tally, tracks[slot], points[slot], out, row)
+        else:
+            while scene.open >= scene.max_open:
+                _evict(scene, tally, tracks, points, slots, out)
+            slot = slots[row.name] = scene.open
+            scene.open += 1
+            begin(tracks[slot], points[slot], row.name, t, row.x, row.y, row.label)
+            tracks[slot].lull = lull
+    for row in frame:
+        if row.kind == END and slots[row.name] >= 0:
+            _end(scene, tally, tracks, points, slots, out, slots[row.name])
+
+
+@kernel
+def _take_whole_track(
+    scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output, rows: np.ndarray
+) -> None:
+    index = 0
+    while index < len(rows):
+        best, opening = index, index == 0 or rows[index].t > track.seen + _patience(scene, track)
+        index += 1
+        while index < len(rows) and rows[index].t == rows[best].t:
+            _count_second(tally, rows[index], rows[best])
+            if not opening and _is_nearer(track, rows[index], rows[best]):
+                best = index
+            index += 1
+        row = rows[best]
+        if not opening:
+            _step(scene, tally, track, points, out, row)
+            continue
+        if best:
+            _finish(scene, tally, track, points, out)
+        begin(track, points, row.name, row.t, row.x, row.y, row.label)
+    _finish(scene, tally, track, points, out)
+
+
+@kernel
+def _count_second(tally: Struct, row: Struct, rival: Struct) -> None:
+    if row.x == rival.x and row.y == rival.y:
+        tally.duplicate += 1
+    else:
+        tally.id_twice += 1
+
+
+@kernel
+def _is_nearer(track: Struct, row: Struct, rival: Struct) -> bool:
+    return distance(row.x - track.x, row.y - track.y) < distance(rival.x - track.x, rival.y - track.y)
+
+
+@kernel
+def _step(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output, row: Struct) -> None:
+    if track.held:
+        _settle(scene, tally, track, points, out, judge_held(track, row.t, row.x, row.y))
+    track.held = doubt(scene, track, row.t, row.x, row.y)
+    if track.held:
+        track.seen, track.held_x, track.held_y, track.held_label = row.t, row.x, row.y, row.label
+    else:
+        _travel(scene, track, points, row.t, row.x, row.y, row.label)
+
+
+@kernel
+def _travel(scene: Struct, track: Struct, points: np.ndarray, t: float, x: float, y: float, label: int) -> None:
+    scene.interval += (t - track.t - scene.interval) * (0.02 if scene.interval else 1.0)
+    cover(scene, x, y)
+    extend(track, points, t, x, y, label)
+
+
+@kernel
+def _settle(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output, verdict: int) -> None:
+    t, x, y, label = track.seen, track.held_x, track.held_y, track.held_label
+    track.held = NOT_HELD
+    if verdict == TRAVEL:
+        _travel(scene, track, points, t, x, y, label)
+    elif verdict == SPIKE or (track.count == 1 and t - track.t <= SPIKE_INTERVAL):
+        tally.spike += 1
+    else:
+        tally.splits += 1
+        _publish(scene, tally, track, points, out)
+    if verdict == LEAP:
+        begin(track, points, track.name, t, x, y, label)
+
+
+@kernel
+def _evict(
+    scene: Struct, tally: Struct, tracks: np.ndarray, points: np.ndarray, slots: np.ndarray, out: Output
+) -> None:
+    oldest = 0
+    for slot in range(scene.open):
+        if tracks[slot].seen < tracks[oldest].seen:
+            oldest = slot
+    tally.evictions += 1
+    if notice_is_due(tally, CROWDED_NOTICE, scene.now):
+        _add_result(scene, out, scene.now, CROWDED_NOTICE, 0, 0, 0, 0)
+    _end(scene, tally, tracks, points, slots, out, oldest)
+
+
+@kernel
+def _end(
+    scene: Struct, tally: Struct, tracks: np.ndarray, points: np.ndarray, slots: np.ndarray, out: Output, slot: int
+) -> None:
+    """The last open track moves into the freed slot."""
+    name = tracks[slot].name
+    _finish(scene, tally, tracks[slot], points[slot], out)
+    scene.open -= 1
+    tracks[slot] = tracks[scene.open]
+    for axis in range(3):
+        for index in range(tracks[slot].count):
+            points[slot, axis, index] = points[scene.open, axis, index]
+    slots[tracks[slot].name] = slot
+    slots[name] = -1
+
+
+@kernel
+def _finish(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output) -> None:
+    if track.held:
+        _settle(scene, tally, track, points, out, judge_last(scene, track))
+    _publish(scene, tally, track, points, out)
+
+
+@kernel
+def _publish(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output) -> None:
+    moved = False
+    for index in range(track.count):
+        moved |= points[1, index] != track.x or points[2, index] != track.y
+        for axis in range(3):
+            out.points[axis, scene.result_points + index] = points[axis, index]
+    _add_result(scene, out, track.t, NO_NOTICE, track.name, majority_label(track), track.sightings, track.count)
+    tally.tracks += 1
+    tally.short_tracks += not moved
+    count_track(scene)
+
+
+@kernel
+def _add_result(
+    scene: Struct, out: Output, t: float, notice: int, name: int, label: int, sightings: int, count: int
+) -> None:
+    result = out.results[scene.results]
+    result.t, result.anchor, result.clock_steps, result.notice = t, scene.anchor, scene.clock_steps, notice
+    result.name, result.label, result.sightings = name, label, sightings
+    result.first, result.stop = scene.result_points, scene.result_points + count
+    scene.results += 1
+    scene.result_points += count
