@@ -10,7 +10,9 @@ from streams.assembly.open_track import distance
 from streams.assembly.rows import Struct
 
 LEAP_RATIO = 6.0
-LEAST_LEAP = 0.04
+LEAST_HOP = 0.04  # boxes shift this far under occlusion, so it ends a track only if steady travel also reverses
+LEAST_LEAP = 0.12
+STEADY = 0.6  # the share of its top speed at which a track drifts one way
 LEAST_LEAP_SPEED = 0.1  # scenes a second: whatever is slower could have been travelled
 IMPOSSIBLE_SPEED = 3.0
 GAP_RATIO = 4.0  # intervals unseen that make a gap
@@ -51,7 +53,7 @@ def _size(scene: Struct, track: Struct) -> float:
 def doubt(scene: Struct, track: Struct, t: float, x: float, y: float) -> int:
     """Whether the step to this point must wait for the next point to be judged."""
     step, wait, size = distance(x - track.x, y - track.y), t - track.t, _size(scene, track)
-    if step <= LEAST_LEAP * size:
+    if step <= LEAST_HOP * size:
         return NOT_HELD
     interval = track.interval or scene.interval
     outwaited = track.count == 1 and wait > scene.idle_timeout  # it was kept open only in case it reports seldom
@@ -63,15 +65,20 @@ def doubt(scene: Struct, track: Struct, t: float, x: float, y: float) -> int:
 
 
 @kernel
-def judge_held(track: Struct, t: float, x: float, y: float) -> int:
+def judge_held(scene: Struct, track: Struct, t: float, x: float, y: float) -> int:
     """What the held point was, given the point after it."""
     out = distance(track.held_x - track.x, track.held_y - track.y)
     onward = distance(x - track.held_x, y - track.held_y)
     if distance(x - track.x, y - track.y) < 0.5 * min(out, onward):
         return SPIKE
-    if track.held == HELD_AS_FAR or out > LEAP_RATIO * onward * max(1.0, (track.seen - track.t) / (t - track.seen)):
+    if track.held == HELD_AS_FAR:
         return LEAP
-    return TRAVEL
+    if out <= LEAP_RATIO * onward * max(1.0, (track.seen - track.t) / (t - track.seen)):
+        return TRAVEL
+    drift = distance(track.drift_x, track.drift_y)
+    ahead = (x - track.held_x) * track.drift_x + (y - track.held_y) * track.drift_y
+    reverses = drift > STEADY * track.speed and ahead < -STEADY * drift * max(onward, drift * (t - track.seen))
+    return LEAP if reverses or out > LEAST_LEAP * _size(scene, track) else TRAVEL
 
 
 @kernel

@@ -14,7 +14,8 @@ FADE = 0.7  # what is left of a track's top speed and longest interval after eac
 
 OPEN_TRACK = layout(
     # t, x and y are the last point's. `seen` is later than t while a point is held, as a possible leap.
-    "t x y seen speed interval lull held_x held_y",
+    # `drift` is the smoothed velocity, and `lull` the time since the frame before the track's first.
+    "t x y seen speed drift_x drift_y interval lull held_x held_y",
     "name count sightings held held_label",
     ("labels", "<i8", CLASS_CANDIDATES),
     ("votes", "<i8", CLASS_CANDIDATES),
@@ -26,6 +27,7 @@ def begin(track: Struct, points: np.ndarray, name: int, t: float, x: float, y: f
     """`points` is the track's own (3, MAX_POINTS) block: times, then x, then y."""
     track.name = name
     track.count = track.sightings = track.held = track.held_label = 0
+    track.drift_x = track.drift_y = 0.0
     track.speed = track.interval = track.lull = track.held_x = track.held_y = 0.0
     for place in range(CLASS_CANDIDATES):
         track.labels[place] = track.votes[place] = 0
@@ -36,6 +38,8 @@ def begin(track: Struct, points: np.ndarray, name: int, t: float, x: float, y: f
 def extend(track: Struct, points: np.ndarray, t: float, x: float, y: float, label: int) -> None:
     if track.count:
         track.speed = max(distance(x - track.x, y - track.y) / (t - track.t), FADE * track.speed)
+        track.drift_x += ((x - track.x) / (t - track.t) - track.drift_x) * (1 - FADE)
+        track.drift_y += ((y - track.y) / (t - track.t) - track.drift_y) * (1 - FADE)
         track.interval = max(t - track.t, FADE * track.interval)
     if track.count == MAX_POINTS:
         track.count = thin(points)

@@ -203,7 +203,7 @@ def _is_nearer(track: Struct, row: Struct, rival: Struct) -> bool:
 @kernel
 def _step(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, out: Output, row: Struct) -> None:
     if track.held:
-        _settle(scene, tally, track, points, out, judge_held(track, row.t, row.x, row.y))
+        _settle(scene, tally, track, points, out, judge_held(scene, track, row.t, row.x, row.y))
     track.held = doubt(scene, track, row.t, row.x, row.y)
     if track.held:
         track.seen, track.held_x, track.held_y, track.held_label = row.t, row.x, row.y, row.label

@@ -1,0 +1,53 @@
+"""`wayfield run`."""
+
+from pathlib import Path
+
+import click
+
+from clustering.settings import ModelSettings
+from streams.settings import CameraSettings
+from wayfield.options import settings_options
+
+
+@click.command("run")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="wayfield-out",
+    show_default=True,
+    help="The folder for the results.",
+)
+@click.option(
+    "--picture",
+    type=click.Path(exists=True, path_type=Path),
+    help="The camera's view, to draw the routes over; or a folder of pictures named after the cameras.",
+)
+@settings_options(camera=CameraSettings, model=ModelSettings)
+def command(file: Path, out: Path, picture: Path | None, camera: CameraSettings, model: ModelSettings) -> None:
+    """Learn routes and find anomalies in a recording.
+
+    FILE is CSV, gzipped or not, with the columns track_id, t (seconds), x and y, and perhaps camera and class.
+    """
+    from wayfield.compiling import announce_compiling
+    from wayfield.replay.outputs import REPORT_FILE
+    from wayfield.replay.replay import replay
+
+    announce_compiling()
+    try:
+        rows, cameras, notes = replay(file, out, picture, camera, model)
+    except ValueError as error:
+        raise click.ClickException(str(error)) from error
+    for note in notes:
+        click.echo(note, err=True)
+    figures = {
+        "Sightings": rows,
+        "Cameras": len(cameras),
+        "Tracks": sum(report.tracks for report in cameras),
+        "On a route": sum(sum(report.route_tracks.values()) for report in cameras),
+        "Routes": sum(len(report.routes) for report in cameras),
+        "Anomalies": sum(report.alerts for report in cameras),
+    }
+    for name, figure in figures.items():
+        click.echo(f"{name:<11}{figure:>11,}")
+    click.echo(f"Report: {out / REPORT_FILE}")

@@ -1,0 +1,1 @@
+"""`wayfield run`: a recording goes through the camera pipeline, and the results go to files."""

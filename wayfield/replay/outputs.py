@@ -1,0 +1,42 @@
+"""The files that a run writes, besides the report."""
+
+import csv
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, encode_event
+
+EVENT_FILES = {
+    Assignment: "assignments.jsonl",
+    Anomaly: "anomalies.jsonl",
+    RouteEvent: "routes.jsonl",
+    Notice: "notices.jsonl",
+}
+TRACKS_FILE = "tracks.csv"
+REPORT_FILE = "report.html"
+COLUMNS = ("camera", "track_id", "route", "final_route", "score", "anomaly", "class", "start", "end", "sightings")
+
+_FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)(\s*[-+=@]|[\t\r])")
+
+
+def as_cell(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the text as a formula. Signed numbers are harmless."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+class Outputs:
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self._events = {kind: stack.enter_context((folder / name).open("wb")) for kind, name in EVENT_FILES.items()}
+        self._tracks = csv.writer(stack.enter_context((folder / TRACKS_FILE).open("w", encoding="utf-8", newline="")))
+        self._tracks.writerow(COLUMNS)
+
+    def write_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._events[type(event)].write(encode_event(event) + b"\n")
+
+    def write_track(self, track: Assignment, final_route: str | None) -> None:
+        names = (as_cell(track.camera), as_cell(track.track_id))
+        verdict = (track.route, final_route, round(track.score, 6), track.anomaly)
+        self._tracks.writerow((*names, *verdict, as_cell(track.object_class), track.start, track.end, track.sightings))

@@ -1,0 +1,81 @@
+"""A whole run: read, learn, write."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from clustering.settings import ModelSettings
+from streams.camera import Camera
+from streams.records import Batch
+from streams.settings import CameraSettings
+from wayfield.replay.camera_run import CameraRun
+from wayfield.replay.outputs import EVENT_FILES, REPORT_FILE, TRACKS_FILE, Outputs
+from wayfield.replay.reader import Recording, open_recording
+from wayfield.report import CameraReport, write_report
+from wayfield.report.picture import load_picture
+
+BAD_ROWS_FILE = "bad-rows.txt"
+SHOWN_PROBLEMS = 5
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+
+
+class Summary(NamedTuple):
+    rows: int
+    cameras: list[CameraReport]
+    notes: list[str]
+
+
+def replay(source: Path, folder: Path, picture: Path | None, settings: CameraSettings, model: ModelSettings) -> Summary:
+    """Raises ValueError, in words for the user, if the input cannot be used."""
+    written = [folder / name for name in (*EVENT_FILES.values(), TRACKS_FILE, REPORT_FILE, BAD_ROWS_FILE)]
+    if any(path.exists() and path.samefile(source) for path in written):
+        raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
+    pictures = _pictures(picture)
+    with ExitStack() as stack:
+        recording = stack.enter_context(open_recording(source))
+        folder.mkdir(parents=True, exist_ok=True)
+        notes = _report_bad_rows(recording, folder / BAD_ROWS_FILE)
+        outputs = Outputs(folder, stack)
+        reports, discards = [], Counter[str]()
+        for name, batches in groupby(_with_progress(recording), lambda batch: batch.camera):
+            camera = Camera(name, settings, model)
+            run = CameraRun(camera, outputs)
+            report = run.run(batches)
+            report.picture = pictures.get(name) if picture and picture.is_dir() else picture
+            reports.append(report)
+            discards.update(camera.discards())
+            notes += [f"Camera {name!r}: {message}" for message in run.notices.values()]
+    if causes := [f"{count:,} {cause.replace('_', ' ')}" for cause, count in discards.items() if count]:
+        notes.append(f"Sightings left out: {', '.join(causes)}.")
+    write_report(folder / REPORT_FILE, reports, source.name, notes)
+    return Summary(recording.rows, reports, notes)
+
+
+def _pictures(picture: Path | None) -> dict[str, Path]:
+    """By camera. Each is opened now, so that a bad one is found before the long pass."""
+    paths = [picture] if picture else []
+    if picture and picture.is_dir():
+        paths = [path for path in sorted(picture.iterdir()) if path.suffix.lower() in PICTURE_SUFFIXES]
+    for path in paths:
+        load_picture(path, longest_side=64)
+    return {path.stem: path for path in paths}
+
+
+def _report_bad_rows(recording: Recording, listing: Path) -> list[str]:
+    if not recording.bad_rows:
+        listing.unlink(missing_ok=True)
+        return []
+    listing.write_text("".join(f"{problem}\n" for problem in recording.problems), encoding="utf-8")
+    return [f"Bad rows skipped: {recording.bad_rows:,} (see {listing.name}).", *recording.problems[:SHOWN_PROBLEMS]]
+
+
+def _with_progress(recording: Recording) -> Iterator[Batch]:
+    with tqdm(total=recording.rows, unit=" rows", unit_scale=True, leave=False, disable=None) as bar:
+        for batch in recording.batches():
+            yield batch
+            bar.update(len(batch.t) // 8)
