@@ -10,6 +10,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from clustering.grouping.gaussian import Group as Group
+    from clustering.grouping.grouping import Grouping as Grouping
+    from clustering.grouping.grouping import group_tracks as group_tracks
+    from clustering.grouping.settings import CannotGroup as CannotGroup
     from clustering.model import RouteModel as RouteModel
     from clustering.results import Census as Census
     from clustering.results import Finding as Finding
@@ -18,6 +22,8 @@ if TYPE_CHECKING:
     from clustering.results import Verdict as Verdict
     from clustering.settings import ModelSettings as ModelSettings
     from clustering.track import Track as Track
+    from wayfield.grouping.files import GroupedFile as GroupedFile
+    from wayfield.grouping.files import group_file as group_file
 
 # Loaded on first use, so that the command line starts without numpy and numba.
 _HOMES = {
@@ -29,6 +35,12 @@ _HOMES = {
     "Route": "clustering.results",
     "RouteChange": "clustering.results",
     "Census": "clustering.results",
+    "Group": "clustering.grouping.gaussian",
+    "Grouping": "clustering.grouping.grouping",
+    "group_tracks": "clustering.grouping.grouping",
+    "CannotGroup": "clustering.grouping.settings",
+    "GroupedFile": "wayfield.grouping.files",
+    "group_file": "wayfield.grouping.files",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,60 @@
+"""A file's tracks, read and assembled as `wayfield run` does it, and cut into pieces."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.grouping.pieces import Pieces, cut
+from clustering.grouping.settings import MAX_PIECES, CannotGroup, GroupSettings
+from clustering.track import Track
+from streams.assembly.assembler import Assembler, Fault, Finished
+from streams.assembly.rows import NOTICES
+from streams.records import Batch
+from streams.settings import CameraSettings
+from wayfield.replay.reader import open_recording
+
+SHOWN_PROBLEMS = 5
+
+
+class CutFile(NamedTuple):
+    pieces: dict[str, Pieces]  # by camera
+    track_ids: dict[str, list[str]]
+    notes: list[str]
+
+
+def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings) -> CutFile:
+    """Raises CannotGroup as soon as a limit is passed. Only one camera's tracks are held at a time."""
+    result, discards, total = CutFile({}, {}, []), Counter[str](), 0
+    with open_recording(source) as recording:
+        if recording.bad_rows:
+            result.notes.extend([f"Bad rows skipped: {recording.bad_rows:,}.", *recording.problems[:SHOWN_PROBLEMS]])
+        for camera, batches in groupby(recording.batches(), lambda batch: batch.camera):
+            assembler, tracks, causes = Assembler(assembly), [], set()
+            for outcome in _outcomes(assembler, batches):
+                if isinstance(outcome, Fault):
+                    causes.add(outcome.cause)
+                    continue
+                t, x, y = outcome.points
+                tracks.append((outcome.track_id, Track(t + outcome.anchor, x, y)))
+                settings.method_for(len(tracks))
+                total += 1
+                if total > MAX_PIECES:
+                    raise CannotGroup(f"{source} has over {MAX_PIECES:,} tracks, which is the limit. Split the file.")
+            result.track_ids[camera] = [track_id for track_id, _ in tracks]
+            result.pieces[camera] = cut([track for _, track in tracks], settings.whole)
+            settings.method_for(len(result.pieces[camera].track))
+            result.notes.extend(f"Camera {camera!r}: {NOTICES[cause]}" for cause in sorted(causes))
+            discards.update(assembler.discards())
+    if left_out := [f"{count:,} {cause.replace('_', ' ')}" for cause, count in discards.items() if count]:
+        result.notes.append(f"Sightings left out: {', '.join(left_out)}.")
+    return result
+
+
+def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Finished | Fault]:
+    for batch in batches:
+        yield from assembler.take(batch)
+    yield from assembler.fall_silent(np.inf)
