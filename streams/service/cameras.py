@@ -26,8 +26,11 @@ log = logging.getLogger(__name__)
 ROUND_SECONDS = 0.25
 REPORT_SECONDS = 1.0
 STUCK_SECONDS = 2.0
-FETCH_WAIT_SECONDS = 1.0
-FETCH_WAIT_WHILE_RECOVERING = 0.05
+# A fetch costs aiokafka milliseconds, so they are paced: the longest wait in ms, and the bytes that end it early.
+WHEN_IDLE = (1000, 1)
+WHEN_BUSY = (50, 256 << 10)
+WHEN_RECOVERING = (50, 1)  # every question about offsets waits behind the fetch
+BUSY_RECORDS = 10  # in a round
 # How aiokafka answers a question about offsets during a rebalance or an outage. If it lasts, the watchdog steps in.
 _INTERRUPTIONS = (KafkaError, TimeoutError, AssertionError)
 
@@ -48,7 +51,7 @@ class CameraStage:
         self._rebalances = 0
         self._holes: set[int] = set()
         self._applied_at = self._reported_at = self._checkpointed_at = time.monotonic()
-        self._still_to_restore = 0
+        self._still_to_restore = self._records_this_round = 0
         app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
         self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
@@ -79,6 +82,7 @@ class CameraStage:
         async for fetch in fetches:
             with self._health.stop_on_error():
                 for number, records in fetch.items():
+                    self._records_this_round += len(records)
                     partition = self.partitions.get(number)
                     if partition and not self._health.failure and not partition.apply(records):
                         self._holes.add(number)
@@ -88,7 +92,7 @@ class CameraStage:
         self._rebalances += 1
         self._health.waiting("cameras", "joining the group and restoring state")
         with self._health.stop_on_error():
-            faust_internals.set_fetch_wait(app, FETCH_WAIT_WHILE_RECOVERING)
+            faust_internals.pace_fetches(app, *WHEN_RECOVERING)
             await self._release()
 
     async def _release(self) -> None:
@@ -136,11 +140,11 @@ class CameraStage:
         self._health.waiting("cameras", None)
         log.info("Ready, with %d partitions and %d saved cameras", len(inputs), len(metrics.CAMERAS))
         await self._seek(list(self.partitions.values()))
-        if self._loaded:
-            faust_internals.set_fetch_wait(self._app, FETCH_WAIT_SECONDS)
 
     async def _keep_house(self) -> None:
         self.producer.check()
+        busy, self._records_this_round = self._records_this_round >= BUSY_RECORDS, 0
+        faust_internals.pace_fetches(self._app, *(WHEN_BUSY if busy else WHEN_IDLE))
         now = time.monotonic()
         if now - self._reported_at >= REPORT_SECONDS:
             self._report()

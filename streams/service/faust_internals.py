@@ -15,9 +15,10 @@ async def commit(app: Any, offsets: dict[TP, int]) -> bool:
     return await app.consumer._commit(offsets)
 
 
-def set_fetch_wait(app: Any, seconds: float) -> None:
-    """How long the broker may hold an empty fetch. Every question about offsets waits behind that fetch."""
-    app.consumer._thread._consumer._fetcher._fetch_max_wait_ms = int(seconds * 1000)
+def pace_fetches(app: Any, wait_ms: int, min_bytes: int) -> None:
+    """Have the broker hold each fetch until it has this many bytes, or for this long. Faust has no setting for it."""
+    fetcher = app.consumer._thread._consumer._fetcher
+    fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes = wait_ms, min_bytes
 
 
 def stored_items(table: Any, partition: int) -> Iterator[tuple[bytes, bytes]]:

@@ -26,7 +26,9 @@ from streams.service.topics import Topics
 
 log = logging.getLogger(__name__)
 
-GATHER_SECONDS = 0.05  # the latency paid for fuller batches
+# Latency paid for fuller batches: the broker gathers messages, and then we do.
+FETCH_SECONDS = 0.1
+GATHER_SECONDS = 0.02
 GATHER_MESSAGES = 5000
 BATCH_BYTES = 256 << 10
 COMMIT_SECONDS = 0.5
@@ -48,6 +50,7 @@ class Intake:
         self._outputs = Outputs(self._producer, topics)
         self._builders: dict[str, BatchBuilder] = {}
         self._next_offsets: dict[Source, int] = {}
+        self._assigned: set[Source] = set()
         self._uncommitted: set[Source] = set()
         self._consumer = Consumer(
             kafka.client_config()
@@ -63,6 +66,8 @@ class Intake:
                 "heartbeat.interval.ms": 1000,
                 "topic.metadata.refresh.interval.ms": NEW_TOPIC_SECONDS * 1000,
                 "metadata.max.age.ms": 900_000,
+                "fetch.wait.max.ms": int(FETCH_SECONDS * 1000),
+                "fetch.min.bytes": 512 << 10,
                 "fetch.queue.backoff.ms": 20,
                 "queued.max.messages.kbytes": 32 << 10,
                 "logger": logging.getLogger("kafka"),
@@ -74,13 +79,9 @@ class Intake:
         self._consumer.subscribe([pattern], on_assign=self._on_assign, on_revoke=self._on_revoke)
         self._health.waiting("intake", None)
         committed_at = 0.0
-        polled: list[Any] = []
         while not self._health.stopping.is_set():
-            if polled:
-                polled = self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)
-            else:  # idle: wake less often, but at once for a message
-                polled = self._consumer.consume(1, COMMIT_SECONDS)
-            self._forward(polled)
+            if polled := self._consumer.consume(1, COMMIT_SECONDS):
+                self._forward(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS))
             if time.monotonic() - committed_at >= COMMIT_SECONDS:
                 self._commit()
                 committed_at = time.monotonic()
@@ -139,6 +140,7 @@ class Intake:
                 log.debug("Commit put off: %s", error)
 
     def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._assigned |= {(place.topic, place.partition) for place in partitions}
         if names := sorted({place.topic for place in partitions}):
             with contextlib.suppress(KafkaException):  # needed only to notice lost input
                 for place in consumer.committed(partitions, timeout=10):
@@ -149,6 +151,7 @@ class Intake:
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._commit()
         for place in partitions:
+            self._assigned.discard((place.topic, place.partition))
             self._uncommitted.discard((place.topic, place.partition))
             self._next_offsets.pop((place.topic, place.partition), None)
 
@@ -164,6 +167,8 @@ class Intake:
             log.warning("Reading %s: %s", place[0] or "the cameras' topics", error.str())
 
     def _advance(self, place: Source, offset: int, next_offset: int) -> None:
+        if place not in self._assigned:
+            return  # revoked in the same poll: a commit now could undo the new owner's
         expected = self._next_offsets.get(place, offset)
         if offset > expected:  # compaction and transactions leave holes too, but not before the topic's start
             first, _ = self._consumer.get_watermark_offsets(TopicPartition(*place), cached=True)

@@ -29,9 +29,9 @@ def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
             assert await faust_internals.commit(app, {TP(topics.by_camera, 1): 7})
 
             fetcher = app.consumer._thread._consumer._fetcher
-            assert fetcher._fetch_max_wait_ms == 1500
-            faust_internals.set_fetch_wait(app, 0.05)
-            assert fetcher._fetch_max_wait_ms == 50
+            assert (fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes) == (1500, 1)
+            faust_internals.pace_fetches(app, 50, 1000)
+            assert (fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes) == (50, 1000)
 
             faust_internals.store(table, 1, [(b"old", b"1"), (b"new", b"2"), (b"old", None)], changelog_offset=2)
             assert list(faust_internals.stored_items(table, 1)) == [(b"new", b"2")]
