@@ -1,0 +1,86 @@
+import random
+
+import msgspec
+import pytest
+
+from streams.camera import Camera, UnreadableState
+from streams.events import Assignment, RouteEvent, encode_event
+from streams.messages import TrackEnd
+from streams.records import BatchBuilder
+from tests.streams.feed import EPOCH, Fed, batch, frame, walk
+
+
+def faulty_traffic(rng):
+    bodies, t = [], 0.0
+    for step in range(1200):
+        t += rng.choices([0.2, 20, 100, 4000, -4000], [600, 2, 1, 1, 1])[0]
+        objects = []
+        for lane in range(8):
+            number, along = divmod(step + 3 * lane, 20)
+            x = along * 40 + rng.gauss(0, 3) + 900 * (rng.random() < 0.01)
+            objects.append((f"{lane}-{number}", x, 100 + lane % 3 * 300 + rng.gauss(0, 3), rng.choice("aaab")))
+        bodies.append(frame(t + rng.choices([0, -1, -9, 1e6], [200, 9, 2, 1])[0], *objects))
+        if rng.random() < 0.02:
+            bodies.append(rng.choice(bodies[-40:]))
+            bodies.append({"track_id": step, "t": [EPOCH + t, EPOCH + t + 4], "x": [0, 700], "y": [100, 101]})
+    return bodies
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_batch_sizes_restarts_and_repeats_change_nothing(seed):
+    rng = random.Random(seed)
+    bodies = faulty_traffic(rng)
+    steady, shaken = Camera("gate"), Camera("gate")
+    expected = steady.apply(batch(bodies))
+    events, start = [], 0
+    while start < len(bodies):
+        stop = start + rng.choice([1, 1, 2, 7, 60])
+        events += shaken.apply(batch(bodies[start:stop], start))
+        if rng.random() < 0.3:
+            shaken = Camera.from_bytes(shaken.to_bytes())
+        start = stop
+    assert shaken.to_bytes() == steady.to_bytes()
+    assert shaken.apply(batch(bodies[-50:], len(bodies) - 50)) == []
+    assert shaken.counts()["repeats"] == 50
+    events, expected = events + shaken.finish(), expected + steady.finish()
+    assert list(map(encode_event, events)) == list(map(encode_event, expected))
+    assert any(isinstance(event, RouteEvent) for event in events)
+    assert len({event.id for event in events}) == len(events)
+    used = sum(event.sightings for event in events if isinstance(event, Assignment))
+    assert used + sum(shaken.discards().values()) == shaken.counts()["sightings"]
+
+
+def test_a_topic_made_anew_is_no_repeat():
+    camera = Camera("gate")
+    camera.apply(batch(walk()))
+    camera.apply(batch(walk(start=20), record_time=EPOCH + 20))
+    assert camera.counts()["messages"] == 100
+
+
+def test_silence_ends_tracks_unless_data_overtakes_the_tick():
+    camera = Camera("gate")
+    camera.apply(batch(walk()[:40]))
+    stale = camera.tick_for(60)
+    camera.apply(batch(walk()[40:], 40))
+    assert camera.apply(stale) == []
+    assert camera.tick_for(1) is None
+    assert camera.apply(camera.tick_for(3)) == []
+    assert camera.tick_for(11) is None
+    assert camera.apply(camera.tick_for(13)) == Fed(walk()).assignments
+    assert camera.tick_for(100) is None
+
+
+def test_the_trackers_word_ends_a_track():
+    camera, ending = Camera("gate"), BatchBuilder("gate")
+    camera.apply(batch(walk()))
+    ending.add([TrackEnd(EPOCH + 5, "a")], "tracks.gate", 0, 50, EPOCH + 5)
+    camera.apply(ending.build())
+    assert camera.apply(camera.tick_for(2)) == Fed(walk()).assignments
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(b"\x01\x02", "cannot be read"), (msgspec.msgpack.encode({"version": 9}), "version 9")]
+)
+def test_unreadable_state_is_refused(data, cause):
+    with pytest.raises(UnreadableState, match=cause):
+        Camera.from_bytes(data)
