@@ -177,7 +177,8 @@ class Assembler:
         """Keep the names in use, numbered in sorted order, so that equal states are equal bytes."""
         columns = self._name_columns()
         used = np.zeros(len(self._names), bool)
-        for numbers in (NO_NAME, *columns):
+        used[NO_NAME] = True
+        for numbers in columns:
             used[numbers] = True
         kept = sorted(np.flatnonzero(used).tolist(), key=self._names.__getitem__)
         renumbered = np.zeros(len(self._names), np.int64)

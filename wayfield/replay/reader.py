@@ -58,20 +58,24 @@ class Recording:
         self.rows = self._count("SELECT count(*) FROM sightings")
         if not self.rows:
             raise UnreadableFile(" ".join([f"{path} has no usable rows.", *self.problems[:1]]))
+        self._database.execute(
+            f"CREATE OR REPLACE TABLE sightings AS FROM sightings"
+            f" ORDER BY camera, CASE WHEN camera IN ({LOGS_WITH_STEPS}) THEN 0 ELSE t END, rowid"
+        )
 
     def batches(self) -> Iterator[Batch]:
-        self._database.execute(f"CREATE OR REPLACE TABLE logs AS {LOGS_WITH_STEPS}")
-        self._database.execute(
-            "SELECT camera, track_id, class, t, x, y FROM sightings"
-            " ORDER BY camera, CASE WHEN camera IN (FROM logs) THEN 0 ELSE t END, rowid"
-        )
-        while rows := self._database.fetchmany(BATCH_ROWS):
-            table = np.array(rows, object)
-            for part in np.split(table, np.flatnonzero(table[1:, 0] != table[:-1, 0]) + 1):
-                ids, classes = part[:, 1].tolist(), part[:, 2].tolist()
-                places = {name: place for place, name in enumerate(dict.fromkeys(ids + classes))}
-                numbers = [np.fromiter(map(places.__getitem__, names), np.int32) for names in (ids, classes)]
-                yield batch_of_sightings(part[0, 0], list(places), part[:, 3], part[:, 4], part[:, 5], *numbers)
+        spans = "SELECT camera, min(rowid), max(rowid) FROM sightings GROUP BY camera ORDER BY camera"
+        for camera, first, last in self._database.execute(spans).fetchall():
+            for start in range(first, last + 1, BATCH_ROWS):
+                yield self._batch(camera, start, min(start + BATCH_ROWS - 1, last))
+
+    def _batch(self, camera: str, first: int, last: int) -> Batch:
+        query = f"SELECT track_id, class, t, x, y FROM sightings WHERE rowid BETWEEN {first} AND {last}"
+        ids, classes, t, x, y = map(np.asarray, self._database.execute(query).fetchnumpy().values())
+        names = ids.tolist() + classes.tolist()
+        places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+        numbers = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
+        return batch_of_sightings(camera, list(places), t, x, y, numbers[: len(t)], numbers[len(t) :])
 
     def _read_header(self) -> list[str]:
         first = self._database.execute(
