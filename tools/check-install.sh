@@ -9,7 +9,7 @@ cd "$scratch"
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 use() {
-    venv/bin/wayfield demo --seconds 2 --out "$1" | tail -n 3
+    venv/bin/wayfield demo --seconds 2 --out "$1" | tail -n 2 || { tail -n 30 "$1"/*.log; exit 1; }
     test -s "$1/report.html"
     echo "Installed from $1: works."
 }

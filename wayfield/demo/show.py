@@ -19,7 +19,7 @@ from wayfield.simulator import Hub, simulate
 from wayfield.simulator.camera import cameras_of
 
 HUB = Hub()
-PATIENCE_SECONDS = 180  # for a first compile, or the last assignments, on a slow machine
+PATIENCE_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
 
 
 def show(out: Path, seconds: float) -> None:
