@@ -5,11 +5,26 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clustering.layout import CLUSTER, HEADER, MAX_CLUSTERS, MAX_DORMANT_ROUTES, MAX_ROUTES, ROUTE, RULES, Array, Record
+from clustering.explaining import explain
+from clustering.layout import (
+    CLUSTER,
+    GRID,
+    HEADER,
+    MAX_CLUSTERS,
+    MAX_DORMANT_ROUTES,
+    MAX_ROUTES,
+    NORM,
+    ODDITY,
+    ODDNESSES,
+    ROUTE,
+    RULES,
+    Array,
+    Record,
+)
 from clustering.packing import pack, unpack
-from clustering.results import Census, Finding, Route, RouteChange, Verdict
+from clustering.results import Census, Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
-from clustering.steps import likeliest_route, merge_and_regroup, take_track
+from clustering.steps import flagged_among, likeliest_route, merge_and_regroup, take_track
 from clustering.track import Track
 
 SPREADS_IN_WIDTH = 4  # two on each side hold about 95% of the tracks
@@ -41,22 +56,24 @@ class ClassModel:
         self._header = np.zeros(1, HEADER)
         self._clusters = np.zeros(MAX_CLUSTERS, CLUSTER)
         self._routes = np.zeros(MAX_ROUTES + MAX_DORMANT_ROUTES, ROUTE)
+        self._norms = np.zeros(GRID * GRID, NORM)
+        self._arrays = self._header, rules, self._clusters, self._routes, self._norms
+        self._oddities = np.zeros(ODDNESSES, ODDITY)
         self._header["coarseness"] = 1
         self._name_routes()
 
     def take(self, track: Track, learn: bool) -> tuple[Verdict, bool]:
         """The verdict, and whether it is time to regroup."""
-        route, confidence, second, third, score, flagged, due = take_track(
-            self._header, self._rules, self._clusters, self._routes, track.t, track.x, track.y, learn
+        route, confidence, second, third, score, flagged, changed, due = take_track(
+            *self._arrays, self._oddities, track.t, track.x, track.y, learn
         )
         ids = self._ids
         alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
-        findings = self._findings(track, score) if flagged else ()
-        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings), due
+        findings = explain(self._oddities, float(track.t[0]), ids) if flagged else ()
+        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed), due
 
-    def _findings(self, track: Track, score: float) -> tuple[Finding, ...]:
-        t, x, y = (float(column[len(track) // 2]) for column in (track.t, track.x, track.y))
-        return (Finding("off_route", score, t, x, y, "took no known route", None),)
+    def screen(self, points: Array, spans: Array) -> Array:
+        return flagged_among(self._header, self._rules, self._norms, points, spans)
 
     def route_of(self, track: Track) -> str | None:
         route = likeliest_route(self._header, self._routes, track.t, track.x, track.y)
@@ -64,7 +81,7 @@ class ClassModel:
 
     def regroup(self, new_id: Callable[[], int]) -> list[RouteChange]:
         """Merge the clusters, adopt the routes that they now make, and say what changed."""
-        parents, ended, heirs = merge_and_regroup(self._header, self._rules, self._clusters, self._routes)
+        parents, ended, heirs = merge_and_regroup(*self._arrays)
         routes = self._live_routes()
         ids, volumes, announced = routes["id"], routes["volume"], routes["announced_volume"]
         changes = []
@@ -93,9 +110,8 @@ class ClassModel:
         header, rules = self._header[0], self._rules[0]
         weights = self._clusters["weight"][: header["clusters"]]
         tracks, mature = int(header["tracks"]), int(np.count_nonzero(weights >= rules["route_min_tracks"]))
-        return Census(
-            tracks, len(weights), mature, len(self._ids), min(tracks / max(int(rules["warm_up_tracks"]), 1), 1)
-        )
+        warm_up = (tracks - int(header["changed_at"])) / max(int(rules["warm_up_tracks"]), 1)
+        return Census(tracks, len(weights), mature, len(self._ids), min(warm_up, 1.0))
 
     def packed(self) -> dict[str, list[bytes]]:
         return {name: pack(table) for name, table in self._tables()}
@@ -117,6 +133,7 @@ class ClassModel:
             ("header", self._header),
             ("clusters", self._clusters[: header["clusters"]]),
             ("routes", self._routes[: header["routes"] + header["dormant_routes"]]),
+            ("norms", self._norms),
         ]
 
     def _live_routes(self) -> Array:

@@ -79,11 +79,16 @@ def remove_cluster(header: Record, clusters: Array, i: int) -> None:
 
 @kernel
 def age_clusters(header: Record, rules: Record, clusters: Array, tracks_passed: int) -> None:
-    """Fade the clusters and remove those that are too old. Part of a route must be old by the calendar too."""
+    """Fade the clusters and remove those that are too old.
+
+    Part of a route must be old by the calendar too, unless the whole scene has changed since it was used.
+    """
     for i in range(header.clusters - 1, -1, -1):
         cluster = clusters[i]
         if header.tracks - cluster.used_at_track > rules.retire_after_tracks and (
-            not cluster.group or header.now - cluster.used_at_time > rules.retire_after_seconds
+            not cluster.group
+            or header.now - cluster.used_at_time > rules.retire_after_seconds
+            or cluster.used_at_track < header.swept_at
         ):
             remove_cluster(header, clusters, i)
             continue

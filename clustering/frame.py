@@ -8,6 +8,7 @@ from clustering.band import measure_route
 from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, OFFSET_BINS, RECENT_TRACKS, Array, Record, X, Y
 from clustering.lines import norm
+from clustering.norms import move_norms
 from clustering.summary import add_offsets, multiply
 
 DIRECTIONS = 8
@@ -57,14 +58,14 @@ def _reach(header: Record, routes: Array, count: int, dx: float, dy: float) -> f
 
 
 @kernel
-def reframe(header: Record, clusters: Array, routes: Array) -> tuple[float, float, float]:
-    """Adopt the scene's measure if it has drifted. Gives the stretch and shift applied: (1, 0, 0) if none."""
+def reframe(header: Record, clusters: Array, routes: Array, norms: Array) -> None:
+    """Adopt the scene's measure if it has drifted, and move all that has been learned to match."""
     centre_x, centre_y, size = measure_scene(header, routes)
     slack = 0.05 if header.tracks < SETTLED_TRACKS else 0.15
     moved = norm(centre_x - header.origin_x, centre_y - header.origin_y)
     resolution = 1e-9 * norm(centre_x, centre_y) + 1e-12
     if size <= resolution or max(abs(size - header.scale), 2 * moved) <= slack * header.scale:
-        return 1.0, 0.0, 0.0
+        return
     stretch, dx, dy = header.scale / size, (header.origin_x - centre_x) / size, (header.origin_y - centre_y) / size
     header.origin_x, header.origin_y, header.scale = centre_x, centre_y, size
     for i in range(header.clusters):
@@ -75,7 +76,7 @@ def reframe(header: Record, clusters: Array, routes: Array) -> tuple[float, floa
         multiply(route.spread, stretch)
         multiply(route.end_spread, stretch)
         measure_route(route)
-    return stretch, dx, dy
+    move_norms(norms, stretch, dx, dy)
 
 
 @kernel

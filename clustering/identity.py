@@ -92,4 +92,4 @@ def _inherit_ids(old: Array, live: int, new: Array) -> Array:
         if not lives_on[links[best, 0]] and not now.id:
             lives_on[links[best, 0]] = True
             now.id, now.volume, now.announced_volume = was.id, was.volume, was.announced_volume
-            now.used_at_track = was.used_at_track
+            now.used_at_track, now.gone_against = was.used_at_track, was.gone_against

@@ -19,6 +19,11 @@ ANCHORS = 6  # x and y of a line's start, middle and end
 OFFSET_BINS = 33
 RECENT_TRACKS = 128
 RARITY_BINS = 64
+GRID = 36
+HEADINGS = 8
+STAY_BINS = 12
+ODDNESSES = 7
+WRONG_WAY, OFF_ROUTE, U_TURN, WEAVING, TOO_FAST, LOITERING, KINK = range(ODDNESSES)
 
 HEADER = np.dtype(
     [
@@ -36,7 +41,15 @@ HEADER = np.dtype(
         ("dormant_routes", "i8"),  # they follow the live ones in the table; see identity.py
         ("evictions", "i8"),  # since the last merge
         ("recent", "f8", (RECENT_TRACKS * 2, 2)),  # where the latest tracks began and ended, in their own units
-        ("rarity", "f4", (RARITY_BINS,)),  # see rarity.py
+        ("normal_tracks", "f8"),  # the weight of the tracks in the norms
+        ("credit", "f8", (ODDNESSES,)),  # flagged tracks that may enter each history
+        ("flags", "f8", (ODDNESSES,)),  # a fading count of the flags for each oddness
+        ("calm_at", "f8", (ODDNESSES,)),  # the last time that count was unremarkable
+        ("strangeness", "f8"),  # see change.py
+        ("strange_since", "i8"),
+        ("changed_at", "i8"),  # the track at which the scene last changed; the warm-up counts from it
+        ("swept_at", "i8"),  # the same, for a change to the whole scene
+        ("ranks", "f4", (ODDNESSES, RARITY_BINS)),  # a history for each oddness; see rarity.py
     ]
 )
 
@@ -78,6 +91,7 @@ ROUTE = np.dtype(
         ("volume", "i8"),
         ("announced_volume", "i8"),
         ("used_at_track", "i8"),
+        ("gone_against", "i4"),  # tracks that went the wrong way on it since one went the right way
         ("weight", "f4"),
         ("log_seconds", "f4"),
         ("length", "f4"),
@@ -86,4 +100,32 @@ ROUTE = np.dtype(
         ("line", "f4", (LINE_POINTS, 2)),
         ("spread", "f4", (LINE_POINTS,)),  # standard deviation across the line
     ]
+)
+
+NORM = np.dtype(  # one cell of the grid; each field is a sum over the tracks that crossed it
+    [
+        ("visits", "f4"),
+        ("speeds", "f4"),
+        ("squared_speeds", "f4"),
+        ("bends", "f4"),
+        ("reversals", "f4"),
+        ("headings", "f4", (HEADINGS,)),
+        ("stays", "f4", (STAY_BINS,)),  # those that stayed for at least 2, 4, 8... seconds
+    ]
+)
+
+# The last two are not stored.
+STEP = np.dtype(
+    [("cell", "i4")]
+    + [(name, "f4") for name in ("x", "y", "seconds", "heading", "speed", "turn", "evidence")]
+    # What is usual there. `same` and `opposite` count the tracks that went this way and the other.
+    + [
+        (name, "f4")
+        for name in ("visits", "same", "opposite", "reversals", "usual_speed", "speed_spread", "usual_turn")
+    ]
+)
+
+ODDITY = np.dtype(
+    [(name, "f8") for name in ("amount", "rarity", "score", "x", "y", "seconds", "observed", "usual")]
+    + [("first", "i4"), ("last", "i4"), ("route", "i4"), ("flagged", "?")]  # first and last are steps
 )

@@ -4,8 +4,10 @@ import zlib
 from typing import Self
 
 import msgpack
+import numpy as np
 
 from clustering.class_model import ClassModel, rule_book
+from clustering.layout import Array
 from clustering.results import Census, Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
 from clustering.track import Track
@@ -60,6 +62,14 @@ class RouteModel:
         """The same as `assign(track).route`, and quicker."""
         model = self._model_of(track.object_class)
         return model.route_of(track) if model else None
+
+    def screen(self, object_class: str, points: Array, spans: Array) -> Array:
+        """For many open tracks at once, whether `assign` would flag them. For the pipeline: nothing is checked.
+
+        `points` has the rows t, x and y, and each row of `spans` is where one track's columns start and stop.
+        """
+        model = self._model_of(object_class)
+        return model.screen(points, spans) if model else np.zeros(len(spans), np.bool_)
 
     def routes(self) -> list[Route]:
         """The present routes, class by class, busiest first."""

@@ -25,7 +25,8 @@ class Verdict(NamedTuple):
     score: float  # about one ordinary track in 10**score is this odd on this camera
     confidence: float = 0.0  # the chance that `route` is the right one
     alternatives: tuple[str, ...] = ()  # other routes that fit, likeliest first
-    findings: tuple[Finding, ...] = ()  # oddest first; empty unless the track is flagged
+    findings: tuple[Finding, ...] = ()  # the most telling first; empty unless the track is flagged
+    scene_changed: bool = False  # with this track, `update` concluded that the scene is not what it was
 
     @property
     def anomaly(self) -> Kind | None:

@@ -35,7 +35,7 @@ class ModelSettings:
         10.0, "A route retires once it is unused for this many days and the tracks above."
     )
     warm_up_tracks: int = setting(200, "Tracks of a class that a camera must learn before it flags any.")
-    flag_share: float = setting(0.008, "The share of ordinary tracks that may be flagged as anomalies.")
+    flag_share: float = setting(0.01, "The share of ordinary tracks that may be flagged as anomalies.")
 
     def __post_init__(self) -> None:
         require_between("match_distance", self.match_distance, 0.001, 2)

@@ -1,5 +1,8 @@
 """The kernels that Python calls: one for each track, and one for each periodic merge."""
 
+import numpy as np
+
+from clustering.change import watch_for_change
 from clustering.clusters import (
     age_clusters,
     calibrate,
@@ -11,11 +14,12 @@ from clustering.clusters import (
 from clustering.frame import note_ends, reframe
 from clustering.identity import adopt_routes
 from clustering.jit import kernel
-from clustering.layout import LINE_POINTS, Array, Record
-from clustering.lines import length_of, locate_point_of, resampled
+from clustering.judging import is_warm, judge, learn_norms, summed_up
+from clustering.layout import LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
+from clustering.lines import length_of, resampled
 from clustering.matching import route_chances
-from clustering.path import path_of
-from clustering.rarity import rarity, remember
+from clustering.norms import NORMS_HALF_LIFE, fade_norms
+from clustering.path import PATH_STEP, path_of
 from clustering.routes import find_routes
 from clustering.summary import sample_cluster
 
@@ -44,57 +48,91 @@ def _match(header: Record, routes: Array, path: Array) -> tuple[int, float, int,
 
 @kernel
 def likeliest_route(headers: Array, routes: Array, t: Array, x: Array, y: Array) -> int:
-    return _match(headers[0], routes, path_of(headers[0], t, x, y))[0]
+    return _match(headers[0], routes, path_of(headers[0], t, x, y, PATH_STEP))[0]
 
 
 @kernel
-def _distance_from_routes(header: Record, routes: Array, path: Array) -> float:
-    line, least = resampled(path, LINE_POINTS), 1.0
-    for r in range(header.routes):
-        total = 0.0
-        for i in range(0, LINE_POINTS, 3):
-            side, _, cosine = locate_point_of(line, i, routes[r].line, float(routes[r].length))
-            total += abs(side) + 0.1 * (1 - cosine)
-        least = min(least, total / 5)
-    return 100 * least * length_of(line)
+def _route_gone_against(header: Record, routes: Array, steps: Array, oddity: Record) -> int:
+    back = np.zeros((oddity.last - oddity.first + 1, 5), np.float32)
+    for i in range(len(back)):
+        back[i, 0], back[i, 1] = steps[oddity.last - i].x, steps[oddity.last - i].y
+    return _match(header, routes, back)[0]
 
 
 @kernel
 def take_track(
-    headers: Array, rule_book: Array, clusters: Array, routes: Array, t: Array, x: Array, y: Array, learn: bool
-) -> tuple[int, float, int, int, float, bool, bool]:
-    """Judge a track, then perhaps learn it. Gives its match, its score, whether it is flagged and if a merge is due."""
+    headers: Array,
+    rule_book: Array,
+    clusters: Array,
+    routes: Array,
+    norms: Array,
+    findings: Array,
+    t: Array,
+    x: Array,
+    y: Array,
+    learn: bool,
+) -> tuple[int, float, int, int, float, bool, bool, bool]:
+    """Judge a track, then perhaps learn it.
+
+    Gives its match (see `_match`), its score, whether it is flagged (if so, `findings` says why), whether the scene
+    changed with it, and whether a merge is due.
+    """
     header, rules = headers[0], rule_book[0]
-    path = path_of(header, t, x, y)
+    path = path_of(header, t, x, y, PATH_STEP)
     route, confidence, second, third = _match(header, routes, path)
-    amount = _distance_from_routes(header, routes, path) if route < 0 and len(path) > 1 else 0.0
-    score = rarity(header.rarity, amount)
-    flagged = header.tracks >= rules.warm_up_tracks and score > rules.flag_score
+    oddities, steps, stays = judge(header, rules, norms, path, t, x, y)
+    score, flagged = summed_up(oddities)
+    if flagged:
+        for k in range(ODDNESSES):
+            oddity = oddities[k]
+            oddity.route = _route_gone_against(header, routes, steps, oddity) if k == WRONG_WAY else route
+            oddity.x, oddity.y = header.origin_x + oddity.x * header.scale, header.origin_y + oddity.y * header.scale
+            findings[k] = oddity
+    changed = False
     if learn:
-        remember(header.rarity, amount)
         note_ends(header, x, y)
         header.tracks += 1
         header.now = max(header.now, t[-1])
+        if header.scale == 0:
+            reframe(header, clusters, routes, norms)
+            path = path_of(header, t, x, y, PATH_STEP)
+        else:
+            learn_norms(header, rules, norms, oddities, steps, stays)
+        if len(steps):
+            changed = watch_for_change(header, routes, norms, oddities, route)
         if route >= 0:
             routes[route].volume += 1
             routes[route].used_at_track = header.tracks
-        if header.scale == 0:
-            reframe(header, clusters, routes)
-            path = path_of(header, t, x, y)
         if length_of(path) >= MIN_LEARNED_LENGTH:
             single = new_cluster()
             sample_cluster(path, t[-1] - t[0], single[0])
             learn_cluster(header, rules, clusters, single)
-    return route, confidence, second, third, score, flagged, header.tracks >= header.next_merge
+    return route, confidence, second, third, score, flagged, changed, header.tracks >= header.next_merge
 
 
 @kernel
-def merge_and_regroup(headers: Array, rule_book: Array, clusters: Array, routes: Array) -> tuple[Array, Array, Array]:
+def flagged_among(headers: Array, rule_book: Array, norms: Array, points: Array, spans: Array) -> Array:
+    flags = np.zeros(len(spans), np.bool_)
+    for i in range(len(spans) if is_warm(headers[0], rule_book[0]) else 0):
+        first, stop = spans[i, 0], spans[i, 1]
+        t, x, y = points[0, first:stop], points[1, first:stop], points[2, first:stop]
+        path = path_of(headers[0], t, x, y, PATH_STEP)
+        flags[i] = summed_up(judge(headers[0], rule_book[0], norms, path, t, x, y)[0])[1]
+    return flags
+
+
+@kernel
+def merge_and_regroup(
+    headers: Array, rule_book: Array, clusters: Array, routes: Array, norms: Array
+) -> tuple[Array, Array, Array]:
     """Tidy the clusters and adopt the routes that they now make. Gives what `adopt_routes` does."""
     header, rules = headers[0], rule_book[0]
     passed, header.merged_at = header.tracks - header.merged_at, header.tracks
     header.next_merge = header.tracks + min(max(int(header.tracks * YOUNG_MERGE_SHARE), 1), rules.merge_every)
-    reframe(header, clusters, routes)
+    reframe(header, clusters, routes, norms)
+    fading = 0.5 ** (passed / NORMS_HALF_LIFE)
+    fade_norms(norms, fading)
+    header.normal_tracks *= fading
     for i in range(header.clusters - 1, -1, -1):
         if not MIN_TRACK_LENGTH < length_of(clusters[i].line) < LONGEST_CLUSTER:  # learned at a wrong scale
             remove_cluster(header, clusters, i)

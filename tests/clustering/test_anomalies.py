@@ -1,0 +1,142 @@
+"""What is flagged, as what, and what is not."""
+
+import numpy as np
+import pytest
+
+from tests.clustering.walks import EAST, SOUTH, WEST, Walker, trained
+from wayfield import ModelSettings, RouteModel, Track
+
+HALL = [(0, 85), (100, 85)]  # walked both ways
+SHAPES = [EAST, WEST, SOUTH, HALL, HALL[::-1]]
+
+
+def pausing(track, at, seconds):
+    i, waits = int(at * len(track)), np.arange(1.0, seconds)
+    t = np.r_[track.t[: i + 1], track.t[i] + waits, track.t[i + 1 :] + seconds]
+    return Track(t, *(np.insert(axis, i + 1, axis[i] + 0.3 * np.sin(waits * 7)) for axis in (track.x, track.y)))
+
+
+@pytest.fixture(scope="module")
+def saved():
+    """A scene in which a third of those who go west queue halfway."""
+    walker = Walker()
+    tracks = walker.traffic(SHAPES, 1000)
+    for n in range(0, 1000, 12):
+        tracks[n] = pausing(walker.walk(WEST), 0.3, walker.rng.uniform(30, 90))
+    return trained(tracks).to_bytes()
+
+
+@pytest.fixture
+def model(saved):
+    return RouteModel.from_bytes(saved)
+
+
+ZIGZAG = [(x, 85 + 7 * (-1) ** k) for k, x in enumerate(range(0, 101, 14))]
+ODD = {
+    "wrong way": ("wrong_way", "go the other way", lambda w: w.walk(EAST[::-1])),
+    "off route": ("off_route", "almost no track takes", lambda w: w.walk([(0, 10), (45, 12)])),
+    "u-turn": ("erratic", "turned back", lambda w: w.walk([(0, 85), (70, 85), (0, 86)])),
+    "weaving": ("erratic", "from side to side", lambda w: w.walk(ZIGZAG)),
+    "running": ("too_fast", "times as fast as is usual here", lambda w: w.walk(EAST, speed=24)),
+    "loitering": ("loitering", "stayed for 6", lambda w: pausing(w.walk(EAST), 0.3, 62)),
+    "standing": ("loitering", "stayed for 5 min", lambda w: Track([0, 150, 300], [20] * 3, [30] * 3)),
+}
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_each_kind_is_flagged_and_explained(model, name):
+    kind, words, make = ODD[name]
+    track = make(Walker(1))
+    verdict = model.assign(track)
+    assert verdict.anomaly == kind
+    assert verdict.score > 2
+    finding = verdict.findings[0]
+    assert words in finding.evidence
+    assert track.t[0] <= finding.time <= track.t[-1] + 1e-3
+    assert np.hypot(track.x - finding.x, track.y - finding.y).min() < 3
+
+
+def test_the_evidence_has_the_true_figure_and_route(model):
+    walker = Walker(1)
+    ratio = float(model.assign(walker.walk(EAST, speed=24)).findings[0].evidence.split()[1])
+    assert ratio == pytest.approx(3, abs=0.5)
+    assert model.assign(walker.walk(EAST[::-1])).findings[0].route == model.route_of(walker.walk(EAST))
+
+
+def test_ordinary_things_are_not_flagged(model):
+    walker = Walker(1)
+    shaky = walker.walk(EAST)
+    tracks = {
+        "queueing": pausing(walker.walk(WEST), 0.3, 62),
+        "either way in the hall": walker.walk(HALL[::-1]),
+        "a fragment": walker.walk(SOUTH, part=(0.4, 0.6)),
+        "jitter": Track(shaky.t, shaky.x, shaky.y + walker.rng.normal(0, 0.5, len(shaky))),
+        "one sighting": Track([0], [20], [30]),
+    }
+    assert {name for name, track in tracks.items() if model.assign(track).anomaly} == set()
+
+
+def test_speed_is_judged_by_place():
+    def in_perspective(track):
+        return Track(track.t, track.x**2 / 100 + track.x / 4, track.y)
+
+    walker = Walker()
+    model = trained(map(in_perspective, walker.traffic([EAST, WEST], 600)))
+    assert model.assign(in_perspective(walker.walk(EAST, part=(0.7, 1)))).anomaly is None
+    assert model.assign(in_perspective(walker.walk(EAST, part=(0, 0.5), speed=22))).anomaly == "too_fast"
+
+
+@pytest.mark.parametrize("share", [0.01, 0.05])
+def test_no_more_than_the_set_share_of_a_disorderly_crowd_is_flagged(share):
+    walker, model = Walker(), RouteModel(ModelSettings(flag_share=share))
+    tracks = (walker.walk(walker.rng.uniform(0, 100, (4, 2)), speed=walker.rng.lognormal(2, 0.4)) for _ in range(4000))
+    flags = [model.update(track).anomaly is not None for track in tracks]
+    assert share / 10 < np.mean(flags[1000:]) < share * 1.2
+
+
+def test_nothing_is_flagged_during_the_warm_up():
+    walker = Walker()
+    model = trained(walker.traffic(SHAPES, 150))
+    assert model.census().warm_up == 0.75
+    assert model.assign(walker.walk(EAST, speed=30)).anomaly is None
+    assert trained(walker.traffic(SHAPES, 50), model).assign(walker.walk(EAST, speed=30)).anomaly == "too_fast"
+
+
+@pytest.mark.parametrize("name", ["wrong way", "off route", "u-turn", "running", "loitering"])
+def test_a_few_repeats_stay_odd_and_a_lasting_change_does_not(model, name):
+    walker, flags = Walker(2), []
+    for _ in range(250):
+        flags.append(model.update(ODD[name][2](walker)).anomaly is not None)
+        trained(walker.traffic(SHAPES, 12), model)
+    assert all(flags[:5])
+    assert not any(flags[-20:])
+
+
+@pytest.mark.parametrize("change", ["moved", "reversed"])
+def test_a_changed_scene_is_noticed_once_and_relearned(model, change):
+    walker = Walker(3)
+    moved = [[(x + 14, y + 13) for x, y in shape] for shape in SHAPES]
+    shapes = moved if change == "moved" else [EAST[::-1], *SHAPES[1:] * 3]
+    verdicts = [model.update(track) for track in walker.traffic(shapes, 3500)]
+    assert sum(verdict.scene_changed for verdict in verdicts) == 1
+    assert sum(verdict.anomaly is not None for verdict in verdicts) < 45
+    assert model.assign(walker.walk(shapes[0][::-1])).anomaly == "wrong_way"
+    if change == "moved":
+        assert len(model.routes()) == len(SHAPES)
+
+
+def test_screening_agrees_with_assigning(model):
+    walker = Walker(4)
+    tracks = [make(walker) for _, _, make in ODD.values()] + walker.traffic(SHAPES, 10)
+    stops = np.cumsum([len(track) for track in tracks])
+    points = np.hstack([[track.t, track.x, track.y] for track in tracks])
+    flags = model.screen("", points, np.c_[np.r_[0, stops[:-1]], stops])
+    assert flags.tolist() == [model.assign(track).anomaly is not None for track in tracks]
+
+
+def test_a_crowd_that_runs_once_does_not_make_running_normal(model):
+    walker = Walker(5, gap=0.5)
+    crowd = [model.update(track) for track in walker.traffic(SHAPES, 300, speed=24)]
+    assert np.mean([verdict.anomaly == "too_fast" for verdict in crowd]) > 0.9
+    trained(walker.traffic(SHAPES, 100), model)
+    assert model.assign(walker.walk(EAST, speed=24)).anomaly == "too_fast"
