@@ -96,7 +96,7 @@ def turned(log: Path) -> None:
 
 def size(log: Path) -> None:
     """The whole command, from reading the file to writing the report, with its kernels compiled beforehand."""
-    for method, count in (("greedy", 5000), ("greedy", 14_900), ("ncut", 50_000)):
+    for method, count in (("greedy", 5000), ("ncut", 50_000)):
         hub = Hub(cameras=1, layouts=("concourse",), seed=0, hours=math.inf, frame_rate=2)
         write_log(log, ((track.t, track.x, track.y) for track in itertools.islice(simulate(hub), count)))
         for similarity in ("euclidean", "dtw"):

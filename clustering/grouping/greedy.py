@@ -41,10 +41,10 @@ def _merge_until(sums: Sums, groups: int) -> Array:
     for i in range(count):
         partner[i], least[i] = _best_partner(sums, i)
     for _ in range(count - groups):
-        i = least.argmin()
+        i = int(least.argmin())
         while not sums.size[partner[i]] or _variance(sums, i, partner[i]) > least[i]:
             partner[i], least[i] = _best_partner(sums, i)
-            i = least.argmin()
+            i = int(least.argmin())
         j = partner[i]
         _join(sums, i, j)
         labels[j], least[j] = i, np.inf
