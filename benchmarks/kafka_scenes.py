@@ -35,6 +35,7 @@ def as_frames(rows: list[Row]) -> list[Body]:
     frames = defaultdict(list)
     for t, track_id, x, y in rows:
         frames[t].append({"track_id": track_id, "x": x, "y": y})
+    frames[rows[-1][0] + 500] = []  # or a track that was seldom seen would stay open for minutes
     return [{"t": t, "objects": objects} for t, objects in frames.items()]
 
 
@@ -55,6 +56,11 @@ def run_on_file(scenes: dict[str, list[Row]], folder: Path) -> list[Body]:
         writer.writerows(heapq.merge(*named, key=lambda row: row[0]))
     subprocess.run([*WAYFIELD, "run", folder / "scenes.csv", "--out", folder], check=True, capture_output=True)
     return [json.loads(line) for line in (folder / "assignments.jsonl").read_text().splitlines()]
+
+
+def timeless(assignment: Body) -> Body:
+    """The scenes' clocks start at zero, and on Kafka such times are tied to the time of the first record."""
+    return {name: value for name, value in assignment.items() if name not in ("time", "start", "end")}
 
 
 def settle(worker: Worker, camera: str, messages: int) -> None:
@@ -80,7 +86,8 @@ def check_frames(site: Installation, scenes: dict[str, list[Row]]) -> bool:
     site.assignments(len(expected), seconds=300)
     same = True
     for camera in scenes:
-        wanted, got = [one for one in expected if one["camera"] == camera], site.assignments(0, camera)
+        wanted = [timeless(one) for one in expected if one["camera"] == camera]
+        got = [timeless(one) for one in site.assignments(0, camera)]
         equal = sum(one == other for one, other in zip(wanted, got, strict=False))
         print(f"{camera} as {len(frames[camera]):,} frames: {equal:,} of {len(wanted):,} assignments equal the file's")
         same &= wanted == got
