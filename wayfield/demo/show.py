@@ -17,6 +17,7 @@ from wayfield.demo.broker import embedded_broker
 from wayfield.demo.processes import Child, free_port, running
 from wayfield.simulator import Hub, simulate
 from wayfield.simulator.camera import cameras_of
+from wayfield.simulator.hub import MONDAY_MORNING
 
 HUB = Hub()
 PATIENCE_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
@@ -49,7 +50,7 @@ def show(out: Path, seconds: float) -> None:
             closing(
                 Consumer({"bootstrap.servers": broker, "group.id": "demo", "enable.auto.commit": False})
             ) as consumer,
-            running(out, "simulate", "--broker", broker, *sending) as simulator,
+            running(out, "simulate", "--broker", broker, "--start-time", MONDAY_MORNING, *sending) as simulator,
         ):
             consumer.assign(
                 [TopicPartition(name, n, OFFSET_BEGINNING) for name in shown for n in range(partitions[name])]
@@ -94,7 +95,7 @@ def _follow(consumer: Consumer, topics: Topics, children: list[Child]) -> None:
     odd = sum(kind is not None for kind in planted.values())
     click.echo(
         f"\nThe worker judged {len(planted):,} tracks. It flagged {flagged[True]} of the {odd} planted anomalies, "
-        f"and {flagged[False]} ordinary tracks."
+        f"and {flagged[False]} of the rest."
     )
 
 
