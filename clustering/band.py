@@ -7,6 +7,7 @@ from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import TINY, heading_at, length_of, norm
 
 BAND_SPREADS = 4.5
+FURTHEST_STRAY = 0.07  # beyond the edge of a route, however broad
 ALONG_X, ALONG_Y, LEFT, RIGHT, STRAIGHTNESS = range(5)
 STRAIGHT = 0.5  # the least cosine between a route's heading and its chord
 
@@ -20,7 +21,8 @@ def measure_route(route: Record) -> None:
     dx, dy = dx / norm(dx, dy), dy / norm(dx, dy)
     band[ALONG_X], band[ALONG_Y], band[LEFT], band[RIGHT], band[STRAIGHTNESS] = dx, dy, np.inf, -np.inf, 1.0
     for i in range(LINE_POINTS):
-        across, margin = dx * line[i, 1] - dy * line[i, 0], BAND_SPREADS * route.spread[i]
+        across = dx * line[i, 1] - dy * line[i, 0]
+        margin = min(BAND_SPREADS * route.spread[i], 2 * route.spread[i] + FURTHEST_STRAY)
         band[LEFT], band[RIGHT] = min(band[LEFT], across - margin), max(band[RIGHT], across + margin)
         heading = heading_at(line, i)
         band[STRAIGHTNESS] = min(band[STRAIGHTNESS], dx * heading[0] + dy * heading[1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.jit import kernel
 from clustering.layout import GRID, HEADINGS, STAY_BINS, STEP, Array, Record
-from clustering.lines import TINY, heading_at, length_of, norm, resampled
+from clustering.lines import TINY, heading_at, length_of, resampled
 
 CELL = 0.034
 STEP_LENGTH = 0.025
@@ -30,6 +30,7 @@ def steps_of(path: Array) -> Array:
     if count < 3:
         return np.zeros(0, STEP)
     points, steps, stride = resampled(path, count), np.zeros(count, STEP), length / (count - 1)
+    course_x = course_y = np.float32(0)
     for i in range(count):
         step, before, after = steps[i], max(i - 1, 0), min(i + 1, count - 1)
         step.x, step.y, step.seconds = points[i, 0], points[i, 1], points[i, 2]
@@ -37,9 +38,12 @@ def steps_of(path: Array) -> Array:
         dx, dy = heading_at(points, i)
         step.heading = math.atan2(dy, dx)
         step.speed = (after - before) * stride / max(points[after, 2] - points[before, 2], 1e-3)
+        # Turns are taken over a longer reach, which irons out a tracker's zigzags.
+        before, after = max(i - 2, 0), min(i + 2, count - 1)
+        next_x, next_y = points[after, 0] - points[before, 0], points[after, 1] - points[before, 1]
         if i > 0:
-            turn = step.heading - steps[i - 1].heading
-            step.turn = turn - 2 * math.pi * round(turn / (2 * math.pi))
+            step.turn = math.atan2(course_x * next_y - course_y * next_x, course_x * next_x + course_y * next_y)
+        course_x, course_y = next_x, next_y
     return steps
 
 
@@ -128,8 +132,3 @@ def move_norms(norms: Array, stretch: float, dx: float, dy: float) -> None:
             norms[c] = old[cell_at(x, y)]
             norms[c].speeds *= stretch
             norms[c].squared_speeds *= stretch**2
-
-
-@kernel
-def distance_between(a: Record, b: Record) -> float:
-    return norm(a.x - b.x, a.y - b.y)

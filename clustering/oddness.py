@@ -7,11 +7,11 @@ import math
 
 from clustering.jit import kernel
 from clustering.layout import STAY_BINS, Array, Record
-from clustering.lines import TINY
-from clustering.norms import SHORTEST_STAY, STEP_LENGTH, cell_at, distance_between, neighbour
+from clustering.lines import TINY, norm
+from clustering.norms import SHORTEST_STAY, STEP_LENGTH, cell_at, neighbour
 
-ONE_WAY_RATIO = 12.0  # tracks going the other way for each going this way, from which a place counts as one-way
-WRONG_WAY_UNIT = 0.08
+ONE_WAY_RATIO = 35.0  # tracks going the other way for each going this way, from which a place counts as one-way
+WRONG_WAY_UNIT = 0.07
 UNUSUAL_SHARE = 0.003  # of all tracks; a way that fewer take is off route
 UNUSUAL_TRACKS = 2.0
 OFF_ROUTE_UNIT = 0.2
@@ -22,8 +22,8 @@ FOLDED = 0.55  # the share by which going out and back must be longer than the s
 U_TURN_UNIT = 0.1
 U_TURN_SHARE = 0.018  # of the tracks at a place; where more turn back, it is usual
 SWING_SLACK = 0.6  # radians that the heading must come back by for a swing to be over
-SWING_CAP = 1.6  # radians; one swing of this size is an ordinary corner
-USUAL_TURNS = 0.6  # the share of the usual bend at a place that is forgiven
+SWING_CAP = 1.3  # radians; one swing of this size is an ordinary corner
+USUAL_TURNS = 0.5  # the share of the usual bend at a place that is forgiven
 WEAVING_UNIT = 0.6
 WEAVING_PACE = 0.5  # of the usual speed; slower turns are the shuffling of someone who waits
 WEAVING_RECOVERY = 0.01  # radians forgiven at each step, so that a long track does not add up to weaving
@@ -52,15 +52,12 @@ def _place(oddity: Record, step: Record) -> None:
 
 
 @kernel
-def _one_way(step: Record) -> float:
-    return math.log((step.opposite + 1) / (step.same + 0.5) / ONE_WAY_RATIO)
-
-
-@kernel
 def wrong_way(steps: Array, oddity: Record) -> None:
     for i in range(len(steps)):
         step = steps[i]
-        step.evidence = min(max(_one_way(step), -1.0), 3.0) if step.opposite > step.same else -1.0
+        ratio = (step.opposite + 0.25) / (step.same + 0.25) / ONE_WAY_RATIO
+        # Where people cross in all directions, going against the most common one says little.
+        step.evidence = min(math.log(ratio), 3.0) * min(2 * step.opposite / step.visits, 1.0) if ratio > 1 else -0.5
     _strongest_stretch(steps, WRONG_WAY_UNIT, oddity)
     if oddity.amount > 0:
         same = opposite = 0.0
@@ -108,7 +105,8 @@ def u_turn(steps: Array, oddity: Record) -> None:
     for i in range(len(steps)):
         reach, legs, retraced = min(i, len(steps) - 1 - i), 3, 0.0
         while legs <= min(reach, 24):
-            fold = 1 - distance_between(steps[i - legs], steps[i + legs]) / (2 * legs * STEP_LENGTH)
+            out, back = steps[i - legs], steps[i + legs]
+            fold = 1 - norm(out.x - back.x, out.y - back.y) / (2 * legs * STEP_LENGTH)
             if fold > FOLDED:
                 retraced = max(retraced, legs * STEP_LENGTH * fold)
             elif fold < FOLDED / 8:

@@ -12,12 +12,12 @@ from clustering.jit import kernel
 from clustering.layout import ANCHORS, Array
 from clustering.lines import TINY, anchor
 
-MIN_SEPARATION = 3.8
+MIN_SEPARATION = 3.7
 WIDEST_GAP = 0.14
 # A spread measured on few tracks is drawn towards this one.
 PRIOR_SPREAD = 0.03
 PRIOR_TRACKS = 5.6
-DOUBT = 0.25  # a few tracks beside many look further apart than they are
+DOUBT = 0.3  # a few tracks beside many look further apart than they are
 # So that routes do not flicker, clusters that shared one count as closer, and those that did not as further apart.
 LOYALTY = 0.1
 RIVALRY = 0.03
