@@ -23,6 +23,8 @@ class Envelope(msgspec.Struct, kw_only=True, gc=False):
     camera: str | None = None  # only if the body names it
     width: float = 0.0  # the frame's size; 0 if not given
     height: float = 0.0
+    channel: str = ""  # which sensor of a device with several; "" for the first
+    zoneless: bool = False  # its times had no zone, and were read as UTC
     fault: str = ""  # why a part was left out: use the rest, and dead-letter the original too
 
 

@@ -1,7 +1,7 @@
 """The records of the internal topic. A camera's state is a pure function of its own, in order."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -22,10 +22,11 @@ HEADER = np.dtype(
         ("partition", "<i4"),
         ("rows", "<i4"),
         ("kind", "<i2"),
-        ("part", "<i2"),  # above 0 if it came in the same source message as the header before
+        ("part", "i1"),  # 1 if it came in the same source message as the header before
+        ("zoneless", "i1"),  # 1 if its times are the camera's local time, read as UTC
     ]
 )
-_pack_header = struct.Struct("<4dq3i2h").pack
+_pack_header = struct.Struct("<4dq3ih2b").pack
 
 
 class Batch(msgspec.Struct, tag="batch/1", array_like=True, gc=False):
@@ -84,10 +85,9 @@ class BatchBuilder:
         source = self._sources.setdefault((topic, partition), len(self._sources))
         for part, message in enumerate(messages):
             kind, t, rows = self._add_rows(message)
+            width, height, zoneless = message.width, message.height, message.zoneless
             self._headers.append(
-                _pack_header(
-                    t, record_time, message.width, message.height, offset, source, partition, rows, kind, part > 0
-                )
+                _pack_header(t, record_time, width, height, offset, source, partition, rows, kind, part > 0, zoneless)
             )
 
     def build(self) -> Batch:
@@ -115,7 +115,7 @@ class BatchBuilder:
         if isinstance(message, WholeTrack):
             track_id, object_class = self._places((message.track_id, message.object_class))
             t, x, y = message.t, message.x, message.y
-            if sorted(t) != t:
+            if sorted(t) != list(t):
                 order = sorted(range(len(t)), key=t.__getitem__)
                 t, x, y = ([column[index] for index in order] for column in (t, x, y))
             self._t += t
@@ -132,7 +132,7 @@ class BatchBuilder:
         self._classes.append(no_class)
         return TRACK_END, message.t, 1
 
-    def _places(self, names: Iterable[str]) -> list[int]:
+    def _places(self, names: Sequence[str]) -> list[int]:
         known = self._names
         return [known[name] if name in known else self._learn(name) for name in names]
 
@@ -143,10 +143,17 @@ class BatchBuilder:
 
 
 def batch_of_sightings(
-    camera: str, names: list[str], t: np.ndarray, x: np.ndarray, y: np.ndarray, ids: np.ndarray, classes: np.ndarray
+    camera: str,
+    names: list[str],
+    t: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    ids: np.ndarray,
+    classes: np.ndarray,
+    zoneless: bool = False,
 ) -> Batch:
     """A batch from a file's columns, where neighbouring rows with one time make a frame."""
-    header = _pack_header(np.nan, np.nan, 0.0, 0.0, 0, NO_SOURCE, 0, len(t), FRAMES, 0)
+    header = _pack_header(np.nan, np.nan, 0.0, 0.0, 0, NO_SOURCE, 0, len(t), FRAMES, 0, zoneless)
     floats = [np.asarray(column, "<f8").tobytes() for column in (t, x, y)]
     places = [np.asarray(column, "<i4").tobytes() for column in (ids, classes)]
     return Batch(camera, [], names, header, *floats, *places)

@@ -1,8 +1,29 @@
 """What can be set on the camera pipeline. Imports nothing heavy, so that `--help` can list it quickly."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal, get_args
+from zoneinfo import ZoneInfo
 
 from clustering.settings import require_between, setting
+
+Format = Literal[
+    "wayfield",
+    "deepstream-minimal",
+    "deepstream-full",
+    "deepstream-protobuf",
+    "frigate",
+    "axis-frames",
+    "axis-tracks",
+    "onvif",
+    "dlstreamer",
+    "scenescape",
+]
+FORMATS: tuple[str, ...] = get_args(Format)
+_CAMERA_FROM = re.compile(r"auto|body|topic|key|header:.+")
+_TOPIC_PATTERN = re.compile(r"[\w.-]*\*?[\w.-]*", re.ASCII)
+_FRAME_SIZE = re.compile(r"([1-9]\d{0,5})[xX×]([1-9]\d{0,5})")
 
 
 @dataclass(frozen=True)
@@ -12,8 +33,77 @@ class CameraSettings:
     )
     reorder_window: float = setting(2.0, "Seconds that a frame waits for earlier frames that are out of order.")
     max_open_tracks: int = setting(2000, "Open tracks for a camera. Past this, the longest unseen is ended early.")
+    time_zone: tuple[str, ...] = setting(
+        (), "Zone of times that state none, such as Europe/Oslo; or CAMERA=ZONE, where * matches anything."
+    )
+    frame_size: tuple[str, ...] = setting(
+        (), "Frame size where messages state none, such as 1920x1080; or CAMERA=SIZE, where * matches anything."
+    )
+
+    def zone_of(self, camera: str) -> ZoneInfo | None:
+        return _zone(name) if (name := _for_camera(self.time_zone, camera)) else None
+
+    def frame_size_of(self, camera: str) -> tuple[int, int] | None:
+        return _size(size) if (size := _for_camera(self.frame_size, camera)) else None
 
     def __post_init__(self) -> None:
+        for entry in self.time_zone:
+            _zone(entry.rpartition("=")[2].strip())
+        for entry in self.frame_size:
+            _size(entry.rpartition("=")[2].strip())
         require_between("idle_timeout", self.idle_timeout, 0.1, 86_400)
         require_between("reorder_window", self.reorder_window, 0, 25)
         require_between("max_open_tracks", self.max_open_tracks, 1, 20_000)
+
+
+@dataclass(frozen=True)
+class IntakeSettings:
+    """Which topics are read, and how."""
+
+    format: Format = setting("wayfield", "The format of the topics that start with source_prefix.")
+    topics: dict[str, str] = field(
+        default_factory=dict,
+        metadata={"help": "More topics, as TOPIC=FORMAT or TOPIC=FORMAT,CAMERA_FROM. One * in TOPIC matches anything."},
+    )
+    camera_from: str = setting(
+        "auto", "Where a camera's name is: body, topic, key or header:NAME. auto is the body, or else the topic's *."
+    )
+    max_cameras: int = setting(10_000, "Cameras that one worker takes in. Messages of further ones are dead-lettered.")
+
+    def __post_init__(self) -> None:
+        require_between("max_cameras", self.max_cameras, 1, 1_000_000)
+        for pattern, format_name, camera_from in self.sources(""):
+            if not pattern or not _TOPIC_PATTERN.fullmatch(pattern):
+                raise ValueError(f"topics has {pattern!r}, but a topic is letters, digits, '.', '_', '-' and one '*'")
+            if format_name not in FORMATS:
+                raise ValueError(f"topics gives {pattern} the format {format_name!r}; use one of {', '.join(FORMATS)}")
+            if not _CAMERA_FROM.fullmatch(camera_from):
+                raise ValueError(f"camera_from is {camera_from!r}, but must be auto, body, topic, key or header:NAME")
+
+    def sources(self, source_prefix: str) -> list[tuple[str, str, str]]:
+        """Topic pattern, format and where the camera's name is. The most exact pattern comes first."""
+        sources = []
+        for pattern, value in ({f"{source_prefix}*": self.format} | self.topics).items():
+            format_name, _, camera_from = value.partition(",")
+            sources.append((pattern, format_name.strip(), camera_from.strip() or self.camera_from))
+        return sorted(sources, key=lambda source: ("*" in source[0], -len(source[0])))
+
+
+def _for_camera(entries: tuple[str, ...], camera: str) -> str | None:
+    """The value of the most exact entry that matches."""
+    pairs = [(pattern.strip(), value.strip()) for pattern, _, value in (entry.rpartition("=") for entry in entries)]
+    matching = [pair for pair in pairs if pair[0] in ("", camera) or fnmatchcase(camera, pair[0])]
+    return max(matching, key=lambda pair: (pair[0] == camera, len(pair[0])))[1] if matching else None
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"time_zone has {name!r}, but needs a zone's name such as Europe/Oslo or UTC") from None
+
+
+def _size(size: str) -> tuple[int, int]:
+    if not (match := _FRAME_SIZE.fullmatch(size)):
+        raise ValueError(f"frame_size has {size!r}, but needs a size such as 1920x1080")
+    return int(match[1]), int(match[2])

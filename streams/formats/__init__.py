@@ -1,14 +1,72 @@
-"""One module for each format. Its `decode` turns bytes into messages, or raises UnreadableMessage."""
+"""One module for each format. Its `decode` turns bytes into messages, and raises ValueError if it cannot."""
 
-from streams.formats import native
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+from streams.formats.naming import without_secrets
+from streams.formats.parsing import parse_loosely, text
 from streams.messages import MAX_MESSAGE_BYTES, Message, UnreadableMessage
 
-DECODERS = {"wayfield": native.decode}
+# Top-level keys that, together, mark a format. The first match wins.
+_MARKS = [
+    ({"@timestamp", "object"}, "deepstream-full"),
+    ({"@timestamp", "objects"}, "deepstream-minimal"),
+    ({"type", "after"}, "frigate"),
+    ({"Frame"}, "onvif"),
+    ({"t", "objects"}, "wayfield"),
+    ({"t", "x", "y"}, "wayfield"),
+    ({"id", "observations"}, "axis-tracks"),
+    ({"id", "path"}, "axis-tracks"),
+    ({"id", "channel_id"}, "axis-tracks"),
+    ({"timestamp", "channel_id"}, "axis-frames"),
+    ({"timestamp", "resolution"}, "dlstreamer"),
+    ({"timestamp", "id", "objects"}, "scenescape"),
+    ({"frame"}, "axis-frames"),
+]
 
 
 def decode(data: bytes | None, format_name: str = "wayfield") -> list[Message]:
+    """Raises UnreadableMessage. A message that says nothing about where things are gives an empty list."""
     if not data:
         raise UnreadableMessage("empty", "the message has no value")
     if len(data) > MAX_MESSAGE_BYTES:
         raise UnreadableMessage("too_large", f"the message has {len(data):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
-    return DECODERS[format_name](data)
+    try:
+        messages = _decoder(format_name)(data)
+        for message in messages:
+            message.camera = text(without_secrets(message.camera)) if message.camera else None
+    except UnreadableMessage:
+        raise
+    except RecursionError:
+        raise UnreadableMessage("too_large", "the message is nested too deeply") from None
+    except ValueError as error:
+        raise UnreadableMessage("invalid", str(error)) from None
+    return messages
+
+
+def recognise(data: bytes | None) -> str | None:
+    """The format that a message looks to be in, whether or not all its fields are right."""
+    if not data or len(data) > MAX_MESSAGE_BYTES:
+        return None
+    try:
+        body = parse_loosely(data)
+    except RecursionError:
+        return None
+    except UnreadableMessage:
+        try:
+            decode(data, "deepstream-protobuf")
+        except UnreadableMessage:
+            return None
+        return "deepstream-protobuf"
+    if not isinstance(body, dict):
+        return None
+    if not isinstance(body.get("frame"), dict):
+        body.pop("frame", None)  # a frame number, as many formats might have
+    return next((name for keys, name in _MARKS if keys <= body.keys()), None)
+
+
+@cache
+def _decoder(format_name: str) -> Callable[[bytes], list[Message]]:
+    module = "native" if format_name == "wayfield" else format_name.replace("-", "_")
+    return import_module(f"{__name__}.{module}").decode

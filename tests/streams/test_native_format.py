@@ -16,9 +16,9 @@ ENCODERS = [lambda body: json.dumps(body).encode(), msgpack.packb]
 
 @pytest.mark.parametrize("encode", ENCODERS)
 def test_a_bad_object_or_point_costs_only_itself(encode):
-    assert decode(encode(FRAME)) == [Frame(5, ["17"], ["person"], [1], [2.5], camera="gate")]
+    assert decode(encode(FRAME)) == [Frame(5, ("17",), ("person",), (1,), (2.5,), camera="gate")]
     (frame,) = decode(encode(FRAME | {"objects": [{"x": float("nan"), "y": 1}, *FRAME["objects"]]}))
-    assert frame.track_ids == ["17"] and "object 0" in frame.fault
+    assert frame.track_ids == ("17",) and "object 0" in frame.fault
     (track,) = decode(encode(TRACK | {"x": [1, None, 3]}))
     assert track.y == [4, 6] and "point 1" in track.fault
 
@@ -32,7 +32,7 @@ def test_a_bad_object_or_point_costs_only_itself(encode):
         (b'{"objects": []}', "invalid"),
         (b'{"track_id": 1, "t": [1], "x": [1, 2], "y": [1]}', "invalid"),
         (b'{"track_id": "\\ud800", "t": [1], "x": [1], "y": [1]}', "invalid"),
-        pytest.param(b"[" * 100_000, "malformed", id="deep"),
+        pytest.param(b"[" * 100_000, "too_large", id="deep"),
         pytest.param(b" " * (MAX_MESSAGE_BYTES + 1), "too_large", id="large"),
     ],
 )
