@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from clustering.results import Verdict as Verdict
     from clustering.settings import ModelSettings as ModelSettings
     from clustering.track import Track as Track
+    from wayfield.files.settings import FileSettings as FileSettings
     from wayfield.grouping.files import GroupedFile as GroupedFile
     from wayfield.grouping.files import group_file as group_file
 
@@ -39,6 +40,7 @@ _HOMES = {
     "Grouping": "clustering.grouping.grouping",
     "group_tracks": "clustering.grouping.grouping",
     "CannotGroup": "clustering.grouping.settings",
+    "FileSettings": "wayfield.files.settings",
     "GroupedFile": "wayfield.grouping.files",
     "group_file": "wayfield.grouping.files",
 }

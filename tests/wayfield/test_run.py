@@ -69,7 +69,7 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("track_id,x,y\n1,2,3\n", "lacks the column t"), ("", "lacks"), (HEADER, "no usable rows")]
+    ("content", "cause"), [("track_id,x,y\n1,2,3\n", "--column t=NAME"), ("", "empty"), (HEADER, "no usable rows")]
 )
 def test_an_unusable_file_gets_one_line(tmp_path, content, cause):
     result = run(tmp_path, content)

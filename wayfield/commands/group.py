@@ -7,6 +7,7 @@ import click
 
 from clustering.grouping.settings import MAX_GREEDY_PIECES, Method, Similarity
 from streams.settings import CameraSettings
+from wayfield.files.settings import FileSettings
 from wayfield.options import settings_options
 
 
@@ -33,7 +34,7 @@ from wayfield.options import settings_options
     show_default=True,
     help="The folder for groups.csv and report.html.",
 )
-@settings_options(assembly=CameraSettings)
+@settings_options(reading=FileSettings, assembly=CameraSettings)
 def command(file: Path, groups: int, out: Path, **options: Any) -> None:
     """Cut a recording's tracks into pieces, and gather them into groups.
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from clustering.settings import ModelSettings
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
+from wayfield.files.settings import FileSettings
 from wayfield.options import settings_options
 
 
@@ -23,11 +24,20 @@ from wayfield.options import settings_options
     type=click.Path(exists=True, path_type=Path),
     help="The camera's view, to draw the routes over; or a folder of pictures named after the cameras.",
 )
-@settings_options(camera=CameraSettings, model=ModelSettings)
-def command(file: Path, out: Path, picture: Path | None, camera: CameraSettings, model: ModelSettings) -> None:
+@settings_options(reading=FileSettings, camera=CameraSettings, model=ModelSettings, alerts=AlertSettings)
+def command(
+    file: Path,
+    out: Path,
+    picture: Path | None,
+    camera: CameraSettings,
+    model: ModelSettings,
+    alerts: AlertSettings,
+    reading: FileSettings,
+) -> None:
     """Learn routes and find anomalies in a recording.
 
-    FILE is CSV, gzipped or not, with the columns track_id, t (seconds), x and y, and perhaps camera and class.
+    FILE is CSV or Parquet, with columns such as track_id, t, x and y; MOTChallenge text; or JSON Lines of a tracker's
+    messages. Text may be gzipped.
     """
     from wayfield.compiling import announce_compiling
     from wayfield.replay.outputs import REPORT_FILE
@@ -35,7 +45,7 @@ def command(file: Path, out: Path, picture: Path | None, camera: CameraSettings,
 
     announce_compiling()
     try:
-        rows, cameras, notes = replay(file, out, picture, camera, model)
+        rows, cameras, notes = replay(file, out, picture, camera, model, alerts, reading)
     except ValueError as error:
         raise click.ClickException(str(error)) from error
     for note in notes:
@@ -46,8 +56,12 @@ def command(file: Path, out: Path, picture: Path | None, camera: CameraSettings,
         "Tracks": sum(report.tracks for report in cameras),
         "On a route": sum(sum(report.route_tracks.values()) for report in cameras),
         "Routes": sum(len(report.routes) for report in cameras),
-        "Anomalies": sum(report.alerts for report in cameras),
+        "Flagged": sum(sum(report.flagged.values()) for report in cameras),
+        "Alerts": sum(report.alerts for report in cameras),
+        "Held back": sum(report.held_back for report in cameras),
     }
     for name, figure in figures.items():
         click.echo(f"{name:<11}{figure:>11,}")
+    if warming := [report.warm_up for report in cameras if report.warm_up < 1]:
+        click.echo(f"{'Warming up':<11}{len(warming):>11,} of the cameras, {sum(warming) / len(warming):.0%} done")
     click.echo(f"Report: {out / REPORT_FILE}")

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from clustering.grouping.grouping import Grouping, group_pieces
 from clustering.grouping.settings import CannotGroup, GroupSettings, Method, Similarity
 from streams.settings import CameraSettings
+from wayfield.files.settings import FileSettings
 from wayfield.grouping.page import write_page
 from wayfield.grouping.reading import CutFile, read_pieces
 from wayfield.replay.outputs import REPORT_FILE, as_cell
@@ -34,6 +35,7 @@ def group_file(
     whole: bool = False,
     out: str | PathLike[str] | None = None,
     assembly: CameraSettings | None = None,
+    reading: FileSettings | None = None,
 ) -> GroupedFile:
     """`group_tracks` for each camera of a file. Writes groups.csv and report.html if `out` names a folder.
 
@@ -44,7 +46,7 @@ def group_file(
     written = [] if out is None else [Path(out, GROUPS_FILE), Path(out, REPORT_FILE)]
     if any(path.exists() and path.samefile(source) for path in written):
         raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
-    cut = read_pieces(source, settings, assembly or CameraSettings())
+    cut = read_pieces(source, settings, assembly or CameraSettings(), reading or FileSettings())
     cameras, refusals = {}, []
     for camera, pieces in tqdm(cut.pieces.items(), unit=" cameras", leave=False, disable=None, delay=2):
         try:

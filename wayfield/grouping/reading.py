@@ -11,11 +11,13 @@ import numpy as np
 from clustering.grouping.pieces import Pieces, cut
 from clustering.grouping.settings import MAX_PIECES, CannotGroup, GroupSettings
 from clustering.track import Track
-from streams.assembly.assembler import Assembler, Fault, Finished
+from streams.assembly.assembler import Assembler
+from streams.assembly.outcomes import Fault, Outcome, Seen
 from streams.assembly.rows import NOTICES
 from streams.records import Batch
 from streams.settings import CameraSettings
-from wayfield.replay.reader import open_recording
+from wayfield.files.opening import open_recording
+from wayfield.files.settings import FileSettings
 
 SHOWN_PROBLEMS = 5
 
@@ -26,10 +28,11 @@ class CutFile(NamedTuple):
     notes: list[str]
 
 
-def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings) -> CutFile:
+def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings, reading: FileSettings) -> CutFile:
     """Raises CannotGroup as soon as a limit is passed. Only one camera's tracks are held at a time."""
     result, discards, total = CutFile({}, {}, []), Counter[str](), 0
-    with open_recording(source) as recording:
+    with open_recording(source, reading) as recording:
+        result.notes.extend(recording.notes)
         if recording.bad_rows:
             result.notes.extend([f"Bad rows skipped: {recording.bad_rows:,}.", *recording.problems[:SHOWN_PROBLEMS]])
         for camera, batches in groupby(recording.batches(), lambda batch: batch.camera):
@@ -37,6 +40,7 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings)
             for outcome in _outcomes(assembler, batches):
                 if isinstance(outcome, Fault):
                     causes.add(outcome.cause)
+                if not isinstance(outcome, Seen):
                     continue
                 t, x, y = outcome.points
                 tracks.append((outcome.track_id, Track(t + outcome.anchor, x, y)))
@@ -54,7 +58,7 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings)
     return result
 
 
-def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Finished | Fault]:
+def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Outcome]:
     for batch in batches:
         yield from assembler.take(batch)
     yield from assembler.fall_silent(np.inf)

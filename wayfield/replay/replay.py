@@ -12,10 +12,12 @@ from tqdm import tqdm
 from clustering.settings import ModelSettings
 from streams.camera import Camera
 from streams.records import Batch
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
+from wayfield.files.opening import open_recording
+from wayfield.files.recording import Recording
+from wayfield.files.settings import FileSettings
 from wayfield.replay.camera_run import CameraRun
-from wayfield.replay.outputs import EVENT_FILES, REPORT_FILE, TRACKS_FILE, Outputs
-from wayfield.replay.reader import Recording, open_recording
+from wayfield.replay.outputs import CEF_FILE, EVENT_FILES, REPORT_FILE, TRACKS_FILE, Outputs
 from wayfield.report import CameraReport, write_report
 from wayfield.report.picture import load_picture
 
@@ -30,20 +32,28 @@ class Summary(NamedTuple):
     notes: list[str]
 
 
-def replay(source: Path, folder: Path, picture: Path | None, settings: CameraSettings, model: ModelSettings) -> Summary:
+def replay(
+    source: Path,
+    folder: Path,
+    picture: Path | None,
+    settings: CameraSettings,
+    model: ModelSettings,
+    alerts: AlertSettings,
+    reading: FileSettings,
+) -> Summary:
     """Raises ValueError, in words for the user, if the input cannot be used."""
-    written = [folder / name for name in (*EVENT_FILES.values(), TRACKS_FILE, REPORT_FILE, BAD_ROWS_FILE)]
+    written = [folder / name for name in (*EVENT_FILES.values(), CEF_FILE, TRACKS_FILE, REPORT_FILE, BAD_ROWS_FILE)]
     if any(path.exists() and path.samefile(source) for path in written):
         raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
     pictures = _pictures(picture)
     with ExitStack() as stack:
-        recording = stack.enter_context(open_recording(source))
+        recording = stack.enter_context(open_recording(source, reading))
         folder.mkdir(parents=True, exist_ok=True)
-        notes = _report_bad_rows(recording, folder / BAD_ROWS_FILE)
-        outputs = Outputs(folder, stack)
+        notes = recording.notes + _report_bad_rows(recording, folder / BAD_ROWS_FILE)
+        outputs = Outputs(folder, stack, alerts.alert_format)
         reports, discards = [], Counter[str]()
         for name, batches in groupby(_with_progress(recording), lambda batch: batch.camera):
-            camera = Camera(name, settings, model)
+            camera = Camera(name, settings, model, alerts)
             run = CameraRun(camera, outputs)
             report = run.run(batches)
             report.picture = pictures.get(name) if picture and picture.is_dir() else picture

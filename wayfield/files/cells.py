@@ -1,0 +1,137 @@
+"""The SQL that turns a row's cells into a sighting, or says what is wrong with them."""
+
+import re
+from datetime import datetime
+
+from streams.assembly.clock import MAX_SECONDS, YEAR_2000, YEAR_2100
+from streams.messages import MAX_COORDINATE, MAX_NAME_LENGTH
+from wayfield.files.layout import MOT, Layout
+from wayfield.files.settings import FileSettings
+from wayfield.files.sources import Source, literal
+
+IGNORED = "ignored"
+NAMES = ("track_id", "camera", "class")
+_DATE_WITH_NO_ZONE = re.compile(r"\d{4}[-/].*\d:\d\d(:\d\d)?(\.\d+)?")
+
+
+class Cells:
+    def __init__(self, source: Source, layout: Layout, settings: FileSettings) -> None:
+        self._source, self._places, self._settings = source, layout.places, settings
+
+    def query(self, camera: str) -> str:
+        """Gives place, camera, track_id, class, t, x, y and fault. `camera` is for rows that name none."""
+        values = {role: self._value(role) for role in self._places if role != "date"}
+        named = ", ".join(f'{value} AS "{role}_"' for role, value in values.items())
+        x, y = self._ground_point()
+        camera = f"coalesce(nullif(camera_, ''), {literal(camera)})" if "camera" in values else literal(camera)
+        return (
+            f"SELECT place, {camera} AS camera, track_id_ AS track_id,"
+            f" {'class_' if 'class' in values else literal('')} AS class, {self._time()} AS t, {x} AS x, {y} AS y,"
+            f" CASE {' '.join(self._faults(list(values)))} END AS fault"
+            f" FROM (SELECT *, {named} FROM ({self._source.rows()}))"
+        )
+
+    def assumes_utc(self) -> bool:
+        if self._settings.time_zone or "t" not in self._places or not self._source.sample:
+            return False
+        if spelling := self._settings.date_format:
+            return "%z" not in spelling.lower()
+        first = " ".join(self._source.sample[0][self._places[role]] for role in ("date", "t") if role in self._places)
+        return bool(_DATE_WITH_NO_ZONE.fullmatch(first))
+
+    def _text(self, role: str) -> str:
+        return f"coalesce(c{self._places[role]}::VARCHAR, '')"
+
+    def _number(self, role: str) -> str:
+        cell = f"c{self._places[role]}"
+        return f"TRY_CAST({f'replace({cell}, chr(44), chr(46))' if self._source.decimal_comma else cell} AS DOUBLE)"
+
+    def _value(self, role: str) -> str:
+        if role in NAMES:
+            return self._name(role)
+        if role != "t":
+            return self._number(role)
+        # A date's cell wins over a number only when the user has said how dates are spelt.
+        readings = [self._number("t"), self._date()]
+        return f"coalesce({', '.join(readings[::-1] if self._settings.date_format else readings)})"
+
+    def _name(self, role: str) -> str:
+        """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00. Looking for a dot saves time."""
+        text = self._text(role)
+        name = f"nfc_normalize(trim(replace({text}, chr(160), ' ')))"
+        float_id = rf"regexp_full_match({name}, '-?\d{{1,15}}\.0+|-?\d\.\d{{6,}}e\+0\d') AND {name}::DOUBLE % 1 = 0"
+        return (
+            f"CASE WHEN NOT contains({text}, '.') THEN {name}"
+            f" WHEN TRY({float_id}) THEN {name}::DOUBLE::BIGINT::VARCHAR ELSE {name} END"
+        )
+
+    def _date(self) -> str:
+        text = f"trim({self._text('t')})"
+        if "date" in self._places:
+            dated = f"trim({self._text('date')}) || ' ' || {text}"
+            text = rf"CASE WHEN regexp_matches({text}, '^\d+:') THEN {dated} ELSE {text} END"
+        if self._settings.date_format:
+            return f"epoch(try_strptime({text}, {literal(self._settings.date_format)})::TIMESTAMPTZ)"
+        # Unless a year of four digits comes first, the order of day and month would be a guess.
+        tidy = rf"regexp_replace(replace({text}, ',', '.'), ' ([-+]\d\d:?\d\d)$', '\1')"
+        return (
+            rf"CASE WHEN regexp_matches({text}, '^\d{{4}}[-/].*\d:\d') THEN epoch(TRY_CAST({tidy} AS TIMESTAMPTZ))"
+            rf" WHEN regexp_full_match({text}, '\d+:\d\d:\d\d([.,]\d+)?') THEN epoch(TRY_CAST({tidy} AS INTERVAL)) END"
+        )
+
+    def _time(self) -> str:
+        if "frame" in self._places:
+            seconds = f"(frame_ - {int(self._source.kind == MOT)}) / {self._settings.frame_rate}::DOUBLE"
+        elif "t_ms" in self._places:
+            seconds = "t_ms_ / 1e3"
+        else:
+            seconds = _in_seconds("t_")
+        if not self._settings.start_time:
+            return seconds
+        start = f"epoch('{datetime.fromisoformat(self._settings.start_time).isoformat()}'::TIMESTAMPTZ)"
+        return f"{seconds} + CASE WHEN {seconds} < {YEAR_2000} THEN {start} ELSE 0 END"
+
+    def _ground_point(self) -> tuple[str, str]:
+        """Of a box, the middle of its bottom edge."""
+        if "x" in self._places:
+            return "x_", "y_"
+        if "right" in self._places:
+            return "(left_ + right_) / 2", "bottom_"
+        if "left" in self._places:
+            return "left_ + width_ / 2", "top_ + height_"
+        return "centre_x_", "centre_y_ + height_ / 2" if "height" in self._places else "centre_y_"
+
+    def _faults(self, roles: list[str]) -> list[str]:
+        cases = ["WHEN damage IS NOT NULL THEN damage::VARCHAR"]
+        for role in roles:
+            column = self._source.header[self._places[role]]
+            if role in NAMES:
+                too_long = literal(f"{column} is longer than {MAX_NAME_LENGTH} characters")
+                cases.append(f"WHEN length({role}_) > {MAX_NAME_LENGTH} THEN {too_long}")
+                continue
+            value, limit = (_in_seconds("t_"), MAX_SECONDS) if role == "t" else (f"{role}_", MAX_COORDINATE)
+            limit *= 1e3 if role == "t_ms" else 1
+            cell = f"to_json(left({self._text(role)}, 40))::VARCHAR"
+            complaint = f"{literal(f'{column} is ')} || {cell} || ', which is not a usable number'"
+            if role == "t":
+                dated = rf"regexp_matches({self._text(role)}, '\d[-/]\w+[-/]\d|\d:\d')"
+                complaint += f" || if({dated}, ' or date. Pass --date-format, such as ''%d/%m/%Y %H:%M:%S''', '')"
+            cases.append(f"WHEN NOT coalesce(abs({value}) < {limit}, false) THEN {complaint}")  # NaN too
+        if "width" in roles:
+            cases.append("WHEN width_ < 0 OR height_ < 0 THEN 'the box has a negative size'")
+        if "right" in roles:
+            cases.append("WHEN right_ < left_ OR bottom_ < top_ THEN 'the box has a negative size'")
+        if self._source.kind == MOT and _has_flags(self._source.sample):
+            cases.append(f"WHEN TRY_CAST(c6 AS DOUBLE) = 0 THEN '{IGNORED}'")
+        return cases
+
+
+def _in_seconds(time: str) -> str:
+    """The pipeline's rule for epoch units. Rows cannot be sorted until it has been applied."""
+    units = (f"WHEN {time} >= {YEAR_2000 * n} AND {time} < {YEAR_2100 * n} THEN {time} / {n}" for n in (1e3, 1e6, 1e9))
+    return f"CASE WHEN {time} < {YEAR_2100} THEN {time} {' '.join(units)} ELSE {time} END"
+
+
+def _has_flags(sample: list[list[str]]) -> bool:
+    """Ground truth has 0 or 1 where a tracker has its confidence, and 0 means that the row does not count."""
+    return {row[6] for row in sample if len(row) > 6} <= {"0", "1", ""}

@@ -1,0 +1,113 @@
+"""Works out which of a table's columns hold the id, the time and the position."""
+
+import re
+from dataclasses import dataclass, field
+
+from wayfield.files.column_names import USUAL_NAMES, plain
+from wayfield.files.recording import UnreadableFile
+from wayfield.files.settings import FileSettings
+from wayfield.files.sources import Source, TextSource
+
+MOT = "MOTChallenge"
+TIMES = ("t", "t_ms", "frame")
+# In order of preference, after any that the user has named a part of.
+SHAPES = (
+    ("x", "y"),
+    ("left", "top", "right", "bottom"),
+    ("left", "top", "width", "height"),
+    ("centre_x", "centre_y", "width", "height"),
+    ("centre_x", "centre_y"),
+)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+
+@dataclass
+class Layout:
+    places: dict[str, int]  # of the columns in use, by role
+    notes: list[str] = field(default_factory=list)
+
+
+def find_layout(source: Source, settings: FileSettings) -> Layout:
+    """Raises UnreadableFile, saying what to pass, if something is missing."""
+    if isinstance(source, TextSource) and _is_mot(source.header):
+        source.name_columns(MOT, _mot_header(source.header))
+    found = _find_roles(source.header, settings.column)
+    if "date" in found and not found.keys() & {"t", "t_ms"} and ":" in _first(source, found["date"]):
+        found["t"] = found.pop("date")
+    if "track_id" not in found:
+        raise _lacks(source, "the track's id", "--column track_id=NAME")
+    times = [role for role in TIMES if role in found]
+    if not times:
+        raise _lacks(source, "the time", "--column t=NAME, or --column frame=NAME and --frame-rate")
+    time = max(times, key=lambda role: role in settings.column)
+    if time == "frame" and not settings.frame_rate:
+        raise UnreadableFile("it has frame numbers but no times. Pass the video's frames a second, as --frame-rate 25.")
+
+    notes = []
+    if not settings.column.keys() & {"x", "y", "left", "top", "centre_x", "centre_y"} and _is_xywh(source, found):
+        x, y = (source.header[found[axis]] for axis in "xy")
+        found["left"], found["top"] = found.pop("x"), found.pop("y")
+        notes.append(
+            f"{x} and {y} were taken as a box's top left corner. If they are its centre, pass --column centre_x={x}"
+            f" --column centre_y={y}; if they are on the ground, --column x={x} --column y={y}."
+        )
+    shapes = [shape for shape in SHAPES if found.keys() >= set(shape)]
+    if not shapes:
+        raise _lacks(source, "the position", "--column x=NAME --column y=NAME, or left, top, width and height likewise")
+    shape = max(shapes, key=lambda shape: len(settings.column.keys() & shape))
+    roles = ("track_id", time, *(("date",) if time == "t" else ()), *shape, "camera", "class")
+    return Layout({role: found[role] for role in roles if role in found}, notes)
+
+
+def _find_roles(header: list[str], named: dict[str, str]) -> dict[str, int]:
+    names, found = [plain(name) for name in header], {}
+    taken = {plain(name) for name in named.values()}
+    for role, usual in USUAL_NAMES.items():
+        wanted = [plain(named[role])] if role in named else [n for n in map(plain, usual.split()) if n not in taken]
+        name = next((name for name in wanted if name and name in names), None)
+        if name and names.count(name) > 1:
+            raise UnreadableFile(f"it has more than one column named {header[names.index(name)]!r}.")
+        if name:
+            found[role] = names.index(name)
+        elif named.get(role):
+            raise UnreadableFile(f"--column names {named[role]!r}, but its columns are {_listed(header)}.")
+    return found
+
+
+def _is_mot(first_row: list[str]) -> bool:
+    numbers = len(first_row) >= 6 and all(map(_NUMBER.fullmatch, first_row))
+    return numbers and float(first_row[0]).is_integer() and float(first_row[1]).is_integer()
+
+
+def _mot_header(first_row: list[str]) -> list[str]:
+    """Only the form with nine columns has a class; in the others the eighth is a position in the world."""
+    classed = len(first_row) == 9 and float(first_row[7]) >= 0 and float(first_row[7]).is_integer()
+    names = ["frame", "id", "left", "top", "width", "height", "confidence", *(["class"] if classed else [])]
+    return (names + ["unused"] * len(first_row))[: len(first_row)]
+
+
+def _is_xywh(source: Source, found: dict[str, int]) -> bool:
+    """`width` and `height` may instead be the frame's, as in wayfield's messages. Then they hold every point."""
+    roles = ("x", "y", "width", "height")
+    if not found.keys() >= set(roles) or found.keys() & {"left", "centre_x"}:
+        return False
+    cells = ([row[found[role]].replace(",", ".") for role in roles] for row in source.sample)
+    rows = [[float(cell) for cell in row] for row in cells if all(map(_NUMBER.fullmatch, row))]
+    return 10 * sum(x > width or y > height for x, y, width, height in rows) > len(rows)
+
+
+def _first(source: Source, place: int) -> str:
+    return source.sample[0][place] if source.sample else ""
+
+
+def _lacks(source: Source, what: str, options: str) -> UnreadableFile:
+    if "\0" in "".join(source.header):
+        return UnreadableFile("it is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
+    return UnreadableFile(
+        f"it lacks a column for {what}. The first line must name the columns, and has {_listed(source.header)}."
+        f" Pass {options}."
+    )
+
+
+def _listed(header: list[str]) -> str:
+    return ", ".join(map(repr, header))[:300] or "nothing"

@@ -1,0 +1,38 @@
+"""What a file may leave unsaid. Imports nothing heavy, so that `--help` can list it quickly."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from clustering.settings import require_between, setting
+from wayfield.files.column_names import USUAL_NAMES
+
+
+@dataclass(frozen=True)
+class FileSettings:
+    column: dict[str, str] = field(
+        default_factory=dict,
+        metadata={"help": "A column with an unusual name, as ROLE=NAME, such as track_id=Pedestrian. May be repeated."},
+    )
+    frame_rate: float | None = setting(None, "Frames a second, for a table that has frame numbers and no times.")
+    start_time: str | None = setting(
+        None, "When the recording began, such as 2026-05-04T10:15:30Z, for a table whose times count from zero."
+    )
+    time_zone: str | None = setting(None, "The zone of dates that state none, such as Europe/Berlin. Unset: UTC.")
+    date_format: str | None = setting(
+        None, "How a table spells its dates if the year is not first, such as '%d/%m/%Y %H:%M:%S.%f'."
+    )
+    encoding: Literal["utf-8", "utf-16", "latin-1"] = setting("utf-8", "The encoding of a CSV or MOTChallenge file.")
+    camera_name: str | None = setting(
+        None, "The camera of sightings that name none. Unset: the file's name, up to its first dot."
+    )
+
+    def __post_init__(self) -> None:
+        require_between("frame_rate", self.frame_rate, 0.001, 10_000)
+        for role in self.column.keys() - USUAL_NAMES.keys():
+            raise ValueError(f"column has the role {role!r}, but the roles are {', '.join(USUAL_NAMES)}")
+        if self.start_time is not None:
+            try:
+                datetime.fromisoformat(self.start_time)
+            except ValueError:
+                raise ValueError(f"start_time is {self.start_time!r}, but must be like 2026-05-04T10:15:30Z") from None

@@ -1,0 +1,134 @@
+"""A CSV or Parquet file as a DuckDB query, whose columns are `place` and the cells c0, c1 and so on."""
+
+import csv
+import gzip
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+import duckdb
+
+SAMPLE_ROWS = 200
+MAX_LINE_BYTES = 2**21
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")  # type: ignore[return-value]
+
+
+def literal(text: str) -> str:
+    return str(duckdb.ConstantExpression(text))
+
+
+def _pattern(path: Path) -> str:
+    """DuckDB takes a path as a pattern."""
+    return literal("".join(f"[{letter}]" if letter in "*?[" else letter for letter in str(path.absolute())))
+
+
+class ParquetSource:
+    kind = "Parquet"
+    decimal_comma = False
+
+    def __init__(self, path: Path, database: duckdb.DuckDBPyConnection) -> None:
+        self._scan = f"read_parquet({_pattern(path)}, hive_partitioning=false)"
+        self.header: list[str] = [name for name, *_ in database.execute(f"DESCRIBE FROM {self._scan}").fetchall()]
+        rows = database.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {self._scan} LIMIT {SAMPLE_ROWS}").fetchall()
+        self.sample = [[cell or "" for cell in row] for row in rows]
+
+    def rows(self) -> str:
+        cells = ", ".join(f"c{place}" for place in range(len(self.header)))
+        return f"SELECT row_number() OVER () AS place, *, NULL AS damage FROM {self._scan} AS file({cells})"
+
+    def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
+        return (f"Row {place}: {cause}." for place, cause in faults)
+
+    def unread_rows(self) -> int:
+        return 0
+
+
+class TextSource:
+    """Every cell is read as text, so that nothing is guessed from the first rows but the separator."""
+
+    kind = "CSV"
+    BLANK, RUNAWAY_QUOTE = "blank", "a quote is not closed"
+
+    def __init__(self, path: Path, database: duckdb.DuckDBPyConnection, encoding: str) -> None:
+        self._path, self._database, self._encoding = path, database, encoding
+        self._quote, self._header_rows = '"', 1
+        self._options = (
+            f"{_pattern(path)}, header=false, null_padding=true, strict_mode=false, comment='', parallel=false,"
+            f" encoding='{encoding}', compression='{'gzip' if is_gzipped(path) else 'none'}', hive_partitioning=false,"
+            f" max_line_size={MAX_LINE_BYTES}, buffer_size={2 * MAX_LINE_BYTES}"
+        )
+        sniff = f"sniff_csv({self._options}, sample_size=1, quote='', all_varchar=true, ignore_errors=true)"
+        self._separator, cells = database.execute(f"SELECT Delimiter, len(Columns) FROM {sniff}").fetchall()[0]
+        if cells == 1:
+            self._separator, cells = " ", 64
+        self.decimal_comma = self._separator == ";"
+        rows = database.execute(f"FROM {self._scan(cells, 'ignore_errors')} LIMIT {SAMPLE_ROWS}").fetchall()
+        self.header, *self.sample = [[(cell or "").strip() for cell in row] for row in rows] or [[]]
+        while self.header and not self.header[-1]:
+            self.header.pop()
+
+    def name_columns(self, kind: str, names: Sequence[str]) -> None:
+        """For a file whose first line is data."""
+        self.sample.insert(0, self.header)
+        self.kind, self.header, self._header_rows = kind, list(names), 0
+
+    def ignore_quotes(self) -> None:
+        self._quote = ""
+        self._database.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")
+
+    def rows(self) -> str:
+        count = len(self.header)
+        cells = [f"c{place}" for place in range(count)]
+        swallowed_line = " OR ".join(
+            f"contains({cell}, chr(10)) AND len(split({cell}, {literal(self._separator)})) >= {count}" for cell in cells
+        )
+        damage = f"""CASE
+            WHEN {swallowed_line} THEN '{self.RUNAWAY_QUOTE}'
+            WHEN {" AND ".join(f"coalesce({cell} < '!', true)" for cell in cells)}
+                AND trim(concat({", ".join(cells)}), ' ' || chr(9)) = '' THEN '{self.BLANK}'
+            WHEN {cells[-1]} IS NULL THEN 'it has too few cells'
+            WHEN trim(c{count}) != '' THEN 'it has too many cells' END"""
+        unquoted = "COLUMNS(*)" if self._quote else "trim(COLUMNS(*), '\"')"
+        scan = f"SELECT row_number() OVER () AS place, {unquoted} FROM {self._scan(count + 1, 'store_rejects')}"
+        return f"SELECT *, {damage} AS damage FROM ({scan}) WHERE place > {self._header_rows}"
+
+    def unread_rows(self) -> int:
+        """Those that are no text, or too long. They have no `place`."""
+        return int(self._database.execute("SELECT count(DISTINCT line) FROM reject_errors").fetchall()[0][0])
+
+    def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
+        """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""
+        causes, unread, place = dict(faults), self.unread_rows(), 0
+        csv.field_size_limit(2**31 - 1)
+        with io.TextIOWrapper(open_bytes(self._path), self._encoding, "replace", newline="") as text:
+            quoting = csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE
+            reader = csv.reader(text, delimiter=self._separator, quoting=quoting)  # type: ignore[arg-type]
+            while (causes or unread) and (row := next(reader, None)) is not None:
+                if unread and "\N{REPLACEMENT CHARACTER}" in "".join(row):
+                    unread -= 1
+                    yield f"Line {reader.line_num}: it is not {self._encoding.upper()}. Pass --encoding latin-1."
+                elif unread and sum(map(len, row)) + len(row) > MAX_LINE_BYTES:
+                    unread -= 1
+                    yield f"Line {reader.line_num}: it is longer than {MAX_LINE_BYTES:,} bytes."
+                elif row and (place := place + 1) in causes:
+                    yield f"Line {reader.line_num}: {causes.pop(place)}."
+
+    def _scan(self, cells: int, on_error: str) -> str:
+        columns = {f"c{place}": "VARCHAR" for place in range(cells)}
+        quote = literal(self._quote)
+        # With a `nullstr` that no cell has, only a cell that is absent is NULL.
+        return (
+            f"read_csv({self._options}, auto_detect=false, delim={literal(self._separator)}, quote={quote},"
+            f" escape={quote}, columns={columns}, nullstr=chr(1), {on_error}=true)"
+        )
+
+
+Source = ParquetSource | TextSource

@@ -1,0 +1,131 @@
+"""Reads a table of sightings, and puts it in order. DuckDB keeps what memory cannot hold on disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from streams.assembly.clock import FAR
+from streams.records import Batch, batch_of_sightings
+from wayfield.files.cells import IGNORED, Cells
+from wayfield.files.layout import find_layout
+from wayfield.files.recording import LISTED_BAD_ROWS, MAX_CAMERAS, Recording, UnreadableFile, require_few_cameras
+from wayfield.files.settings import FileSettings
+from wayfield.files.sources import ParquetSource, Source, TextSource, literal
+
+MEMORY_LIMIT = "128MB"
+BATCH_ROWS = 50_000
+SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2100
+
+# A camera's rows are sorted by time, unless they are a tracker's own log whose clock now and then steps back.
+# Such a log mixes its ids, whereas a file grouped by track has about one run of rows for each id.
+OUT_OF_ORDER = f"""
+    SELECT camera FROM (
+        SELECT camera, track_id, t - lag(t) OVER () AS step, track_id != lag(track_id) OVER () AS new_run,
+            camera = lag(camera) OVER () AS same_camera
+        FROM sightings
+    )
+    WHERE same_camera GROUP BY camera
+    HAVING count_if(step < 0) > 0 AND NOT (
+        count_if(step < -{FAR}) > 0
+        AND 20 * count_if(step < 0) <= least(count_if(step > 0), count_if(new_run))
+        AND count_if(new_run) >= 3 * count(DISTINCT track_id)
+    )
+"""
+
+
+@contextmanager
+def open_table(path: Path, camera: str, settings: FileSettings, parquet: bool) -> Iterator[Recording]:
+    with TemporaryDirectory(prefix="wayfield-") as scratch:
+        # One thread needs the least memory and CPU, and keeps the rows in the file's order.
+        config = {"memory_limit": MEMORY_LIMIT, "threads": "1", "autoinstall_known_extensions": "false"}
+        with duckdb.connect(config={**config, "temp_directory": scratch}) as database:
+            try:
+                database.execute("SET enable_progress_bar = false")
+                database.execute(f"SET TimeZone = {literal(settings.time_zone or 'UTC')}")
+                source = ParquetSource(path, database) if parquet else TextSource(path, database, settings.encoding)
+                yield _Table(database, source).read(camera, settings)
+            except duckdb.Error as error:
+                raise UnreadableFile(str(error).splitlines()[0]) from error
+
+
+class _Table:
+    def __init__(self, database: duckdb.DuckDBPyConnection, source: Source) -> None:
+        self._database, self._source = database, source
+
+    def read(self, camera: str, settings: FileSettings) -> Recording:
+        source = self._source
+        layout = find_layout(source, settings)
+        cells = Cells(source, layout, settings)
+        self._run(f"CREATE TABLE sightings AS {cells.query(camera)}")
+        if isinstance(source, TextSource) and self._count(f"fault = '{source.RUNAWAY_QUOTE}'"):
+            source.ignore_quotes()  # or one stray quote would cost every line after it
+            self._run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
+
+        notes = layout.notes
+        if cells.assumes_utc():
+            notes.append("The dates state no zone, and were taken as UTC. Pass --time-zone if they are local.")
+        if ignored := self._count(f"fault = '{IGNORED}'"):
+            if self._count("fault IS NULL"):
+                notes.append(f"Rows left out because their seventh column is 0, which means ignore: {ignored:,}.")
+            else:  # not flags, but a tracker that states no confidence
+                self._run(f"UPDATE sightings SET fault = NULL WHERE fault = '{IGNORED}'")
+        bad = f"fault NOT IN ('{IGNORED}', '{TextSource.BLANK}')"
+        bad_rows = self._count(bad) + source.unread_rows()
+        faults = self._run(f"SELECT place, fault FROM sightings WHERE {bad} LIMIT {LISTED_BAD_ROWS}")
+        problems = list(islice(source.locate(faults), LISTED_BAD_ROWS)) if bad_rows else []
+
+        counts = (
+            f"SELECT camera, count(*) FROM sightings WHERE fault IS NULL GROUP BY 1 ORDER BY 1 LIMIT {MAX_CAMERAS + 1}"
+        )
+        self._cameras = dict(self._run(counts))
+        require_few_cameras(len(self._cameras))
+        self._put_in_order()
+        if "t" in layout.places:
+            self._refuse_spreadsheet_days()
+        roles = ", ".join(f"{role} from {source.header[place]!r}" for role, place in layout.places.items())
+        return Recording(f"{source.kind}: {roles}", self._cameras, self._batches, bad_rows, problems, notes)
+
+    def _put_in_order(self) -> None:
+        """Afterwards each camera's rows stand together, with no bad one between."""
+        rewrite = "CREATE OR REPLACE TABLE sightings AS SELECT camera, track_id, class, t, x, y FROM sightings"
+        if len(self._cameras) > 1:
+            self._run(f"{rewrite} WHERE fault IS NULL ORDER BY camera, rowid")
+        elif self._count("fault IS NOT NULL"):
+            self._run(f"{rewrite} WHERE fault IS NULL")
+        if self._run(f"CREATE TABLE out_of_order AS {OUT_OF_ORDER}")[0][0]:
+            self._run(f"{rewrite} ORDER BY camera, if(camera IN (FROM out_of_order), t, 0), rowid")
+
+    def _refuse_spreadsheet_days(self) -> None:
+        """Taken as seconds, a spreadsheet's dates would put a track's points microseconds apart."""
+        if self._count("t NOT BETWEEN {} AND {}".format(*SPREADSHEET_DAYS)):
+            return
+        paces = "SELECT (max(t) - min(t)) / (count(*) - 1) AS pace FROM sightings GROUP BY camera, track_id"
+        if self._run(f"SELECT median(pace) < 1e-3 FROM ({paces} HAVING max(t) > min(t))")[0][0]:
+            raise UnreadableFile("its times seem to be a spreadsheet's day numbers. Save them as dates or as seconds.")
+
+    def _batches(self) -> Iterator[Batch]:
+        stop = 0
+        for camera, rows in self._cameras.items():
+            first, stop = stop, stop + rows
+            for start in range(first, stop, BATCH_ROWS):
+                yield self._batch(camera, start, min(start + BATCH_ROWS, stop))
+
+    def _batch(self, camera: str, start: int, stop: int) -> Batch:
+        query = f"SELECT track_id, class, t, x, y FROM sightings WHERE rowid >= {start} AND rowid < {stop}"
+        ids, classes, t, x, y = map(np.asarray, self._database.execute(query).fetchnumpy().values())
+        names = ids.tolist() + classes.tolist()
+        places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+        numbers = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
+        return batch_of_sightings(camera, list(places), t, x, y, numbers[: len(t)], numbers[len(t) :])
+
+    def _count(self, condition: str) -> int:
+        return int(self._run(f"SELECT count(*) FROM sightings WHERE {condition}")[0][0])
+
+    def _run(self, query: str) -> list[Any]:
+        return self._database.execute(query).fetchall()
