@@ -6,18 +6,19 @@ import msgspec
 import numpy as np
 
 from clustering.model import RouteModel
-from clustering.results import Finding
+from clustering.results import Verdict
 from clustering.settings import ModelSettings
 from clustering.track import Track
-from streams.assembly.assembler import Assembler, AssemblyState, Fault, Finished
+from streams.alerts.desk import Desk, DeskState
+from streams.assembly.assembler import Assembler, AssemblyState
+from streams.assembly.outcomes import Outcome, Seen, Turn
 from streams.assembly.rows import NOTICES
-from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, event_id, instant
+from streams.events import Assignment, Event, Notice, RouteEvent, event_id, instant
 from streams.messages import Frame, WholeTrack
 from streams.records import BatchBuilder, Record, Tick
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
 
 STATE_VERSION = 1
-PATH_POINTS = 48  # in an anomaly's path
 
 
 class UnreadableState(ValueError):
@@ -34,18 +35,24 @@ class _State(_Versioned):
     last_track_time: float
     assembly: AssemblyState
     model: bytes
+    alerts: DeskState
 
 
 class Camera:
     """A camera's state and events depend only on its records: not on batch sizes, restarts or the wall clock."""
 
     def __init__(
-        self, name: str, settings: CameraSettings | None = None, model_settings: ModelSettings | None = None
+        self,
+        name: str,
+        settings: CameraSettings | None = None,
+        model_settings: ModelSettings | None = None,
+        alert_settings: AlertSettings | None = None,
     ) -> None:
         self.name = name
         self.model = RouteModel(model_settings)
-        self.on_track: Callable[[Assignment, Track], None] | None = None  # sees each track once it is learned
-        self._assembler = Assembler(settings or CameraSettings())
+        self.on_track: Callable[[Assignment, Track, Verdict], None] | None = None  # sees each track once it is learned
+        self._assembler = Assembler(settings or CameraSettings(), watched=True)
+        self._desk = Desk(name, alert_settings or AlertSettings())
         self._serial = 0  # of the events that belong to no track
         self._last_track_time = -np.inf
 
@@ -54,17 +61,17 @@ class Camera:
             return self._events(self._assembler.take(record))
         if record.after != self.counts()["messages"]:
             return []
-        return self._events(self._assembler.fall_silent(record.quiet))
+        return self._events(self._assembler.fall_silent(record.quiet), record.quiet)
 
     def tick_for(self, quiet: float) -> Tick | None:
         """The record that says that nothing has come for `quiet` seconds, or None if it would change nothing."""
-        if self._assembler.silence_matters(quiet):
+        if self._assembler.silence_matters(quiet) or self._desk.summary_is_due(self._assembler.age, quiet):
             return Tick(self.name, quiet, self.counts()["messages"])
         return None
 
     def finish(self) -> list[Event]:
         """At the end of a file: end every track, and bring the routes up to date."""
-        events = self._events(self._assembler.fall_silent(np.inf))
+        events = self._events(self._assembler.fall_silent(np.inf), np.inf)
         self.model.regroup()
         return events + self._route_events()
 
@@ -92,50 +99,64 @@ class Camera:
 
     def to_bytes(self) -> bytes:
         assembly, model = self._assembler.state(), self.model.to_bytes()
-        state = _State(STATE_VERSION, self.name, self._serial, self._last_track_time, assembly, model)
+        state = _State(STATE_VERSION, self.name, self._serial, self._last_track_time, assembly, model, self._desk.state)
         return msgspec.msgpack.encode(state)
 
     @classmethod
     def from_bytes(
-        cls, data: bytes, settings: CameraSettings | None = None, model_settings: ModelSettings | None = None
+        cls,
+        data: bytes,
+        settings: CameraSettings | None = None,
+        model_settings: ModelSettings | None = None,
+        alert_settings: AlertSettings | None = None,
     ) -> "Camera":
         try:
             version = msgspec.msgpack.decode(data, type=_Versioned).version
             if version != STATE_VERSION:
                 raise ValueError(f"it has format version {version}, and this wayfield reads version {STATE_VERSION}")
             state = msgspec.msgpack.decode(data, type=_State)
-            camera = cls(state.name, settings, model_settings)
-            camera._assembler = Assembler(settings or CameraSettings(), state.assembly)
+            camera = cls(state.name, settings, model_settings, alert_settings)
+            camera._assembler = Assembler(settings or CameraSettings(), state.assembly, watched=True)
+            camera._desk.state = state.alerts
             camera.model = RouteModel.from_bytes(state.model, model_settings)
         except ValueError as error:
             raise UnreadableState(f"A camera's stored state cannot be read: {error}") from error
         camera._serial, camera._last_track_time = state.serial, state.last_track_time
         return camera
 
-    def _events(self, outcomes: list[Finished | Fault]) -> list[Event]:
+    def _events(self, outcomes: list[Outcome], quiet: float = 0.0) -> list[Event]:
+        # A summary comes before whatever follows its due time, so it has one place wherever a batch ends.
         events: list[Event] = []
         for outcome in outcomes:
-            if isinstance(outcome, Finished):
+            if isinstance(outcome, Turn):
+                for track in outcome.looks.screen(outcome.start, outcome.stop, self.model.screen):
+                    events += self._desk.summaries(track.age)
+                    t, x, y = track.points
+                    verdict = self.model.assign(Track(t, x, y, track.object_class))
+                    events += self._desk.consider(self._assignment_id(track), track, verdict, live=True)
+                continue
+            events += self._desk.summaries(outcome.age)
+            if isinstance(outcome, Seen):
                 self._learn(outcome, events)
             else:
                 identity = self._next_id("notice", outcome.time)
                 events.append(Notice(identity, self.name, instant(outcome.time), outcome.cause, NOTICES[outcome.cause]))
+        events += self._desk.summaries(self._assembler.age, quiet)
         return events
 
-    def _learn(self, finished: Finished, events: list[Event]) -> None:
-        track_id, object_class, points, sightings, anchor, clock_steps = finished
+    def _learn(self, finished: Seen, events: list[Event]) -> None:
+        track_id, object_class, points, sightings, anchor, _, _ = finished
         # The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers.
         track = Track(points[0], points[1], points[2], object_class)
         verdict = self.model.update(track)
-        start, x, y = points[:, 0].tolist()
         end = self._last_track_time = points.item(0, -1) + anchor
         assignment = Assignment(
-            event_id(self.name, track_id, clock_steps, start, x, y),
+            self._assignment_id(finished),
             self.name,
             track_id,
             object_class,
             instant(end),
-            start + anchor,
+            points.item(0, 0) + anchor,
             end,
             sightings,
             verdict.route,
@@ -145,11 +166,10 @@ class Camera:
             verdict.anomaly,
         )
         events.append(assignment)
-        for finding in verdict.findings:
-            events.append(_anomaly(assignment, finding, finished))
+        events += self._desk.consider(assignment.id, finished, verdict, live=False)
         events += self._route_events()
         if self.on_track:
-            self.on_track(assignment, track)
+            self.on_track(assignment, track, verdict)
 
     def _route_events(self) -> list[Event]:
         return [
@@ -169,29 +189,12 @@ class Camera:
             for change, route, other in self.model.take_changes()
         ]
 
+    def _assignment_id(self, track: Seen) -> str:
+        return event_id(self.name, track.track_id, track.clock_steps, *track.points[:, 0].tolist())
+
     def _next_id(self, kind: str, time: float) -> str:
         self._serial += 1
         return event_id(self.name, kind, self._serial, time)
-
-
-def _anomaly(assignment: Assignment, finding: Finding, finished: Finished) -> Anomaly:
-    count = finished.points.shape[1]
-    _, x, y = finished.points[:, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
-    return Anomaly(
-        event_id(assignment.id, finding.kind),
-        assignment.camera,
-        assignment.track_id,
-        assignment.object_class,
-        instant(finding.time + finished.anchor),
-        finding.kind,
-        finding.score,
-        f"Track {assignment.track_id} {finding.evidence}.",
-        finding.x,
-        finding.y,
-        finding.route,
-        assignment.id,
-        list(zip(x, y, strict=True)),
-    )
 
 
 def warm_up() -> None:
@@ -203,4 +206,5 @@ def warm_up() -> None:
     camera.apply(batch.build())
     camera.tick_for(60.0)
     camera.finish()
+    camera.model.screen("", np.zeros((3, 1)), np.array([[0, 1]]))
     camera.tick_for(60.0)

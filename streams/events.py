@@ -2,10 +2,13 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 import msgspec
 
 from clustering.results import Kind, Point
+
+Severity = Literal["low", "medium", "high", "critical"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # within the years that a datetime holds
@@ -39,12 +42,42 @@ class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
     time: datetime
     kind: Kind
     score: float
+    severity: Severity
     message: str
+    live: bool  # the track was still open
     x: float
     y: float
     route: str | None
     assignment: str  # the id of the track's assignment
     path: list[Point]
+
+
+class Summary(msgspec.Struct, tag="summary", gc=False):
+    """The anomalies that the budget held back, from `since` to `time`."""
+
+    id: str
+    camera: str
+    track_id: None
+    time: datetime
+    kind: Literal["summary", "surge"]
+    score: float
+    severity: Severity
+    message: str
+    since: datetime
+    held_back: dict[Kind, int]
+
+
+class SceneChange(msgspec.Struct, tag="scene_change", gc=False):
+    """The scene is no longer what was learned, so the camera is learning it again."""
+
+    id: str
+    camera: str
+    track_id: None
+    time: datetime
+    kind: Literal["scene_change"]
+    score: float
+    severity: Severity
+    message: str
 
 
 class RouteEvent(msgspec.Struct, tag="route", gc=False):
@@ -73,7 +106,8 @@ class Notice(msgspec.Struct, tag="notice", gc=False):
     message: str
 
 
-Event = Assignment | Anomaly | RouteEvent | Notice
+Alert = Anomaly | Summary | SceneChange
+Event = Assignment | Alert | RouteEvent | Notice
 
 encode_event = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
@@ -86,6 +120,11 @@ def event_key(event: Event) -> bytes:
 
 def event_id(*parts: str | float) -> str:
     return hashlib.blake2b(_pack(parts), digest_size=16).hexdigest()
+
+
+def severity_of(score: float) -> Severity:
+    """Each step is ten times as rare."""
+    return "low" if score < 3 else "medium" if score < 4 else "high" if score < 5 else "critical"
 
 
 def instant(seconds: float) -> datetime:

@@ -1,13 +1,13 @@
 """One camera's track assembly: the state that the kernels work on, and the names that they know only by number."""
 
 import zlib
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from streams.assembly.open_track import MAX_POINTS, OPEN_TRACK
 from streams.assembly.ordering import HASH_SHIFT, order_batch, order_silence, silence_trusts_held
+from streams.assembly.outcomes import Fault, Looks, Outcome, Turn, seen_in
 from streams.assembly.queue import CLOCK
 from streams.assembly.rows import COUNTS, DISCARDS, NO_NAME, NOTICES, ROW, TALLY
 from streams.assembly.tracking import NO_NOTICE, SCENE, first_to_end, follow
@@ -19,20 +19,6 @@ NO_NAMES = dict.fromkeys(("", "-1", str(2**64 - 1)), NO_NAME)
 SPARE_NAMES = 256
 _NOTICE_CAUSES = list(NOTICES)
 _NEW_SOURCE = [-1.0, -np.inf]
-
-
-class Finished(NamedTuple):
-    track_id: str
-    object_class: str
-    points: np.ndarray  # rows of t, x and y, thinned, on the camera's own clock
-    sightings: int
-    anchor: float  # added to the camera's time, gives UTC
-    clock_steps: int  # before this track; after a step back, a time no longer names one instant
-
-
-class Fault(NamedTuple):
-    cause: str
-    time: float
 
 
 class AssemblyState(msgspec.Struct, array_like=True):
@@ -47,7 +33,8 @@ class AssemblyState(msgspec.Struct, array_like=True):
 
 
 class Assembler:
-    def __init__(self, settings: CameraSettings, state: AssemblyState | None = None) -> None:
+    def __init__(self, settings: CameraSettings, state: AssemblyState | None = None, watched: bool = False) -> None:
+        """Unless it is `watched`, it gives no looks at open tracks."""
         self._clock, self._scene, self._tally = np.zeros(1, CLOCK), np.zeros(1, SCENE), np.zeros(1, TALLY)
         self._waiting = np.zeros(0, ROW)
         self._tracks, self._points = np.zeros(0, OPEN_TRACK), np.zeros((0, 3, MAX_POINTS))
@@ -56,13 +43,16 @@ class Assembler:
         self._clock["newest"] = self._clock["released"] = self._tally["noticed_at"] = self._scene["now"] = -np.inf
         self._clock["untracked_since"] = self._scene["left"] = self._scene["top"] = np.inf
         self._scene["right"] = self._scene["bottom"] = -np.inf
+        self._scene["aged_to"] = np.inf
         if state:
             self._restore(state)
         self._settings = settings
+        self._scene["watched"] = watched
+        self._age = self._scene["age"]
         self._clock["window"] = settings.reorder_window
         self._scene["idle_timeout"], self._scene["max_open"] = settings.idle_timeout, settings.max_open_tracks
 
-    def take(self, batch: Batch) -> list[Finished | Fault]:
+    def take(self, batch: Batch) -> list[Outcome]:
         known = self._numbers
         names = np.array([known[name] if name in known else self._learn(name) for name in batch.names], np.int64)
         marks = np.array([self._sources.get(source, _NEW_SOURCE) for source in batch.sources] or [_NEW_SOURCE])
@@ -71,7 +61,7 @@ class Assembler:
         self._sources.update(zip(batch.sources, marks.tolist(), strict=False))
         return self._follow(rows)
 
-    def fall_silent(self, quiet: float) -> list[Finished | Fault]:
+    def fall_silent(self, quiet: float) -> list[Outcome]:
         """Nothing has come for `quiet` seconds. Infinity is the end of the input."""
         rows, self._waiting = order_silence(self._clock, self._tally, self._waiting, float(quiet))
         return self._follow(rows)
@@ -83,6 +73,11 @@ class Assembler:
         if len(self._waiting) > clock["held"] or silence_trusts_held(self._clock, float(quiet)):
             return True
         return first_to_end(self._scene[0], self._tracks)[1] < clock["newest"] + quiet - clock["window"]
+
+    @property
+    def age(self) -> float:
+        """The seconds of event time that have passed since the first message."""
+        return self._age.item()
 
     @property
     def open_tracks(self) -> int:
@@ -128,20 +123,27 @@ class Assembler:
         ):
             raise ValueError("its parts do not fit together")
 
-    def _follow(self, rows: np.ndarray) -> list[Finished | Fault]:
-        outcomes: list[Finished | Fault] = []
+    def _follow(self, rows: np.ndarray) -> list[Outcome]:
+        outcomes: list[Outcome] = []
         names = self._names
-        if len(rows):
+        while len(rows):
             if len(self._tracks) <= len(names):
                 self._make_room(min(self.open_tracks + len(rows), len(names), self._settings.max_open_tracks))
-            results, points = follow(self._scene, self._tally, self._tracks, self._points, rows, len(names))
-            for t, anchor, notice, name, label, sightings, steps, first, stop in results.tolist():
+            results, looked, points, taken = follow(
+                self._scene, self._tally, self._tracks, self._points, rows, len(names)
+            )
+            rows, looks, done = rows[taken:], Looks(looked, points, names) if len(looked) else None, 0
+            for result in results.tolist():
+                t, anchor, age, notice, _, _, _, _, looks_before, _, _ = result
+                if looks and looks_before > done:
+                    outcomes.append(Turn(looks, done, looks_before))
+                    done = looks_before
                 if notice == NO_NOTICE:
-                    outcomes.append(
-                        Finished(names[name], names[label], points[:, first:stop], sightings, anchor, steps)
-                    )
+                    outcomes.append(seen_in(result, points, names))
                 else:
-                    outcomes.append(Fault(_NOTICE_CAUSES[notice], t + anchor))
+                    outcomes.append(Fault(_NOTICE_CAUSES[notice], t + anchor, age))
+            if looks and len(looked) > done:
+                outcomes.append(Turn(looks, done, len(looked)))
         if len(names) > self._names_to_forget_at:
             self._forget_names()
         return outcomes

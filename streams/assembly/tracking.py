@@ -9,7 +9,8 @@ import numpy as np
 
 from clustering.jit import kernel
 from streams.assembly.leaps import LEAP, NOT_HELD, SPIKE, TRAVEL, count_track, cover, doubt, judge_held, judge_last
-from streams.assembly.open_track import begin, distance, extend, majority_label
+from streams.assembly.looks import grow_older, take_look
+from streams.assembly.open_track import MAX_POINTS, begin, distance, extend, majority_label
 from streams.assembly.rows import (
     ANCHOR,
     CLOCK_STEP,
@@ -31,25 +32,30 @@ FIRST_PATIENCE = 75.0  # seconds to wait for a second sighting: some trackers re
 MOST_PATIENCE = 300.0
 SPIKE_INTERVAL = 1.0  # a lone first point that is left by a leap within this time was a spike
 NO_NOTICE = -1
+LOOKS_AT_ONCE = 2048  # each copies its track, so `follow` stops early after this many
 
 SCENE = layout(
-    "idle_timeout now lull interval anchor left top right bottom diagonal earlier_diagonal",
-    "max_open open tracks clock_steps results result_points",
+    "idle_timeout now lull interval anchor left top right bottom diagonal earlier_diagonal age aged_to",
+    "max_open open tracks clock_steps stepped_back watched results result_points looks",
 )
-# A finished track, whose points are the columns from `first` to `stop`; or else a notice.
-RESULT = layout("t anchor", "notice name label sightings clock_steps first stop")
+# A track, whose points are the columns from `first` to `stop`; or else a notice. It comes after `looks` of the looks.
+RESULT = layout("t anchor age", "notice name label sightings clock_steps looks first stop")
 
 
 class Output(NamedTuple):
     results: np.ndarray
+    looks: np.ndarray  # open tracks as they stood, to be judged in their turn
     points: np.ndarray
 
 
 @kernel
 def follow(
     scenes: np.ndarray, tallies: np.ndarray, tracks: np.ndarray, points: np.ndarray, rows: np.ndarray, names: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the results and their points. `tracks` needs room for every name, up to the cap, and one more."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Returns the results, the looks, the points of both, and how many rows it took.
+
+    `tracks` needs room for every name, up to the cap, and one more.
+    """
     scene, tally = scenes[0], tallies[0]
     slots, chosen = np.empty(names, np.int64), np.empty(names, np.int64)
     for name in range(names):
@@ -58,18 +64,24 @@ def follow(
     for slot in range(scene.open):
         slots[tracks[slot].name] = slot
         most_points += tracks[slot].count + 1
-    out = Output(np.empty(2 * (scene.open + len(rows)), RESULT), np.empty((3, most_points)))
+    most_looks = min(len(rows), LOOKS_AT_ONCE + len(tracks)) * scene.watched
+    most_points += most_looks * MAX_POINTS
+    out = Output(
+        np.empty(2 * (scene.open + len(rows)), RESULT), np.empty(most_looks, RESULT), np.empty((3, most_points))
+    )
     start = 0
-    while start < len(rows):
+    while start < len(rows) and scene.looks < LOOKS_AT_ONCE:
         row, stop = rows[start], start + 1
         if row.kind <= EMPTY:
             while stop < len(rows) and rows[stop].kind <= EMPTY and rows[stop].t == row.t:
                 stop += 1
+            grow_older(scene, row.t)
             _end_idle(scene, tally, tracks, points, slots, out, row.t)
             _take_frame(scene, tally, tracks, points, slots, chosen, out, rows[start:stop])
         elif row.kind == FIRST_POINT:
             while stop < len(rows) and rows[stop].kind == NEXT_POINT:
                 stop += 1
+            grow_older(scene, rows[stop - 1].t)
             _take_whole_track(scene, tally, tracks[scene.open], points[scene.open], out, rows[start:stop])
         elif row.kind == SILENCE:
             _end_idle(scene, tally, tracks, points, slots, out, row.t)
@@ -80,11 +92,12 @@ def follow(
         elif row.kind == ANCHOR:
             scene.anchor = row.x
         elif row.kind == NOTICE:
-            _add_result(scene, out, row.t, row.name, 0, 0, 0, 0)
+            _add_notice(scene, out, row.t, row.name)
         start = stop
     results, result_points = out.results[: scene.results].copy(), out.points[:, : scene.result_points].copy()
-    scene.results = scene.result_points = 0
-    return results, result_points
+    looks = out.looks[: scene.looks].copy()
+    scene.results = scene.result_points = scene.looks = 0
+    return results, looks, result_points, start
 
 
 @kernel
@@ -160,8 +173,12 @@ def _take_frame(
             begin(tracks[slot], points[slot], row.name, t, row.x, row.y, row.label)
             tracks[slot].lull = lull
     for row in frame:
-        if row.kind == END and slots[row.name] >= 0:
-            _end(scene, tally, tracks, points, slots, out, slots[row.name])
+        slot = slots[row.name]
+        if slot >= 0 and row.kind == END:
+            _end(scene, tally, tracks, points, slots, out, slot)
+        elif slot >= 0 and scene.watched and take_look(scene, tracks[slot]):
+            _copy_track(scene, tracks[slot], points[slot], out, out.looks[scene.looks])
+            scene.looks += 1
 
 
 @kernel
@@ -243,7 +260,7 @@ def _evict(
             oldest = slot
     tally.evictions += 1
     if notice_is_due(tally, CROWDED_NOTICE, scene.now):
-        _add_result(scene, out, scene.now, CROWDED_NOTICE, 0, 0, 0, 0)
+        _add_notice(scene, out, scene.now, CROWDED_NOTICE)
     _end(scene, tally, tracks, points, slots, out, oldest)
 
 
@@ -275,21 +292,31 @@ def _publish(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, ou
     moved = False
     for index in range(track.count):
         moved |= points[1, index] != track.x or points[2, index] != track.y
-        for axis in range(3):
-            out.points[axis, scene.result_points + index] = points[axis, index]
-    _add_result(scene, out, track.t, NO_NOTICE, track.name, majority_label(track), track.sightings, track.count)
+    _copy_track(scene, track, points, out, out.results[scene.results])
+    scene.results += 1
     tally.tracks += 1
     tally.short_tracks += not moved
     count_track(scene)
 
 
 @kernel
-def _add_result(
-    scene: Struct, out: Output, t: float, notice: int, name: int, label: int, sightings: int, count: int
-) -> None:
-    result = out.results[scene.results]
-    result.t, result.anchor, result.clock_steps, result.notice = t, scene.anchor, scene.clock_steps, notice
-    result.name, result.label, result.sightings = name, label, sightings
-    result.first, result.stop = scene.result_points, scene.result_points + count
+def _copy_track(scene: Struct, track: Struct, points: np.ndarray, out: Output, result: Struct) -> None:
+    _stamp(scene, result, track.t, NO_NOTICE)
+    result.name, result.label, result.sightings = track.name, majority_label(track), track.sightings
+    result.first, result.stop = scene.result_points, scene.result_points + track.count
+    for axis in range(3):
+        for index in range(track.count):
+            out.points[axis, result.first + index] = points[axis, index]
+    scene.result_points = result.stop
+
+
+@kernel
+def _add_notice(scene: Struct, out: Output, t: float, notice: int) -> None:
+    _stamp(scene, out.results[scene.results], t, notice)
     scene.results += 1
-    scene.result_points += count
+
+
+@kernel
+def _stamp(scene: Struct, result: Struct, t: float, notice: int) -> None:
+    result.t, result.anchor, result.age, result.notice = t, scene.anchor, scene.age, notice
+    result.clock_steps, result.looks = scene.clock_steps, scene.looks

@@ -45,7 +45,7 @@ class CameraStage:
         self._topics = topics
         self._setup = setup
         self._health = health
-        self._outputs = Outputs(self.producer, topics)
+        self._outputs = Outputs(self.producer, topics, setup.alerts.alert_format)
         self._snapshots = Snapshots(create_table(app, topics), kafka)
         self._loaded = False
         self._rebalances = 0

@@ -6,11 +6,14 @@ from typing import Any
 
 import msgspec
 
-from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, encode_event, event_id, event_key
+from streams.alerts.headers import headers_of
+from streams.alerts.siem import encode_as
+from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, SceneChange, Summary, event_id, event_key
 from streams.messages import MAX_MESSAGE_BYTES
 from streams.service import metrics
 from streams.service.producer import Producer
 from streams.service.topics import Topics
+from streams.settings import AlertFormat
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +37,16 @@ class DeadLetter(Origin):
 
 
 class Outputs:
-    def __init__(self, producer: Producer, topics: Topics) -> None:
+    def __init__(self, producer: Producer, topics: Topics, alert_format: AlertFormat = "json") -> None:
+        self._alert_format = alert_format
         self._producer = producer
         self._dead_letters = topics.dead_letters
         self._destinations: dict[type, tuple[str, Any]] = {
             Assignment: (topics.assignments, metrics.EVENTS.labels("assignment")),
             Anomaly: (topics.anomalies, metrics.EVENTS.labels("anomaly")),
+            Summary: (topics.anomalies, metrics.EVENTS.labels("summary")),
+            SceneChange: (topics.anomalies, metrics.EVENTS.labels("scene_change")),
+            Notice: (topics.notices, metrics.EVENTS.labels("notice")),
             RouteEvent: (topics.routes, metrics.EVENTS.labels("route")),
         }
         self._warned_at: dict[str, float] = {}
@@ -49,10 +56,10 @@ class Outputs:
             if isinstance(event, Notice):
                 metrics.NOTICES.labels(event.cause).inc()
                 log.warning("Camera %r: %r", event.camera, event.message)
-            else:
-                topic, sent = self._destinations[type(event)]
-                self._producer.send(topic, event_key(event), encode_event(event))
-                sent.inc()
+            topic, sent = self._destinations[type(event)]
+            value, headers = encode_as(event, self._alert_format), headers_of(event, self._alert_format)
+            self._producer.send(topic, event_key(event), value, headers=headers)
+            sent.inc()
 
     def dead_letter(self, origin: Origin, value: bytes | None, cause: str, error: str) -> None:
         value, error = value or b"", error[:_MAX_ERROR_LENGTH].encode(errors="replace").decode()

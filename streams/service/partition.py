@@ -15,7 +15,7 @@ from streams.service.backlog import Source
 from streams.service.errors import ServiceError
 from streams.service.outputs import Origin, Outputs
 from streams.service.snapshots import Snapshot
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ class Setup:
     camera: CameraSettings
     model: ModelSettings
     partitions: int
+    alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Partition:
             ) from None
         camera = self.cameras.get(record.camera)
         if camera is None:
-            pipeline = Camera(record.camera, self._setup.camera, self._setup.model)
+            pipeline = Camera(record.camera, self._setup.camera, self._setup.model, self._setup.alerts)
             camera = self.cameras[record.camera] = LiveCamera(pipeline)
         if stored.offset <= camera.offset:
             return  # saved by a checkpoint that did not live to commit
@@ -116,7 +117,7 @@ class Partition:
     def _restore(self, snapshot: Snapshot) -> LiveCamera:
         try:
             saved = msgspec.msgpack.decode(snapshot.state, type=_Saved)
-            pipeline = Camera.from_bytes(saved.state, self._setup.camera, self._setup.model)
+            pipeline = Camera.from_bytes(saved.state, self._setup.camera, self._setup.model, self._setup.alerts)
         except (msgspec.DecodeError, UnreadableState) as error:
             raise ServiceError(
                 f"Cannot read the saved state of camera {snapshot.camera!r}, and left it as it is: {error}. "

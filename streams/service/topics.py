@@ -37,6 +37,7 @@ class Topics:
         prefix = settings.prefix
         self.assignments = f"{prefix}.assignments"
         self.anomalies = f"{prefix}.anomalies"
+        self.notices = f"{prefix}.notices"
         self.routes = f"{prefix}.routes"
         self.dead_letters = f"{prefix}.dead-letters"
         self.by_camera = f"{prefix}.by-camera"
@@ -63,6 +64,7 @@ class Topics:
             TopicSpec(self.changelog, partitions, internal | compacted),
             TopicSpec(self.assignments, outputs, {}),
             TopicSpec(self.anomalies, outputs, {}),
+            TopicSpec(self.notices, outputs, {}),
             TopicSpec(self.routes, outputs, {"cleanup.policy": "compact"}),
             TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
         ]

@@ -25,14 +25,16 @@ from streams.service.partition import Setup
 from streams.service.settings import KafkaSettings, ServiceSettings
 from streams.service.ticker import Ticker
 from streams.service.topics import Topics, prepare_cluster
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
 
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 25  # inside the 30 that Kubernetes allows
 
 
-def run_worker(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings) -> None:
+def run_worker(
+    kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings, alerts: AlertSettings
+) -> None:
     """Work until SIGTERM or SIGINT. Raises ServiceError if it cannot start or cannot go on."""
     health, topics = Health(), Topics(service)
     with local_state.locked(service.data_dir):
@@ -49,7 +51,7 @@ def run_worker(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSet
         intake_thread = threading.Thread(target=health.stop_on_error()(intake.run), name="intake", daemon=True)
         intake_thread.start()
         with health.stop_on_error():
-            asyncio.run(_run_cameras(kafka, topics, Setup(camera, model, cluster.partitions), folder, health))
+            asyncio.run(_run_cameras(kafka, topics, Setup(camera, model, cluster.partitions, alerts), folder, health))
         intake_thread.join()
     if health.failure:
         raise ServiceError(health.failure)

@@ -34,7 +34,7 @@ class Fed:
 
     def __init__(self, bodies, settings=None):
         camera, self.tracks = Camera("gate", settings), []
-        camera.on_track = lambda _, track: self.tracks.append(track)
+        camera.on_track = lambda _, track, verdict: self.tracks.append(track)
         self.events = camera.apply(batch(bodies)) + camera.finish()
         self.assignments = [event for event in self.events if isinstance(event, Assignment)]
         self.notices = [event.cause for event in self.events if isinstance(event, Notice)]

@@ -5,13 +5,17 @@ import click
 from clustering.settings import ModelSettings
 from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
 from wayfield.options import settings_options
 
 
 @click.command("worker")
-@settings_options(kafka=KafkaSettings, service=ServiceSettings, camera=CameraSettings, model=ModelSettings)
-def command(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings) -> None:
+@settings_options(
+    kafka=KafkaSettings, service=ServiceSettings, camera=CameraSettings, model=ModelSettings, alerts=AlertSettings
+)
+def command(
+    kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings, alerts: AlertSettings
+) -> None:
     """Learn routes from the cameras' Kafka topics, and publish assignments and anomalies."""
     from streams.service.worker import run_worker
     from wayfield.compiling import announce_compiling
@@ -19,7 +23,7 @@ def command(kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettin
     _set_up_logging(service.log_level)
     announce_compiling()
     try:
-        run_worker(kafka, service, camera, model)
+        run_worker(kafka, service, camera, model, alerts)
     except ServiceError as error:
         raise click.ClickException(str(error)) from None
 

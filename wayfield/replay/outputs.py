@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import get_args
 
-from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, encode_event
+from streams.alerts.siem import encode_as
+from streams.events import Alert, Anomaly, Assignment, Event, Notice, RouteEvent
+from streams.settings import AlertFormat
 
 EVENT_FILES = {
     Assignment: "assignments.jsonl",
@@ -14,6 +17,7 @@ EVENT_FILES = {
     RouteEvent: "routes.jsonl",
     Notice: "notices.jsonl",
 }
+CEF_FILE = "anomalies.cef"  # in place of anomalies.jsonl, since its lines are not JSON
 TRACKS_FILE = "tracks.csv"
 REPORT_FILE = "report.html"
 COLUMNS = ("camera", "track_id", "route", "final_route", "score", "anomaly", "class", "start", "end", "sightings")
@@ -27,14 +31,19 @@ def as_cell(text: str) -> str:
 
 
 class Outputs:
-    def __init__(self, folder: Path, stack: ExitStack) -> None:
-        self._events = {kind: stack.enter_context((folder / name).open("wb")) for kind, name in EVENT_FILES.items()}
+    def __init__(self, folder: Path, stack: ExitStack, alert_format: AlertFormat) -> None:
+        self._alert_format = alert_format
+        names = EVENT_FILES | ({Anomaly: CEF_FILE} if alert_format == "cef" else {})
+        for stale in {EVENT_FILES[Anomaly], CEF_FILE} - {names[Anomaly]}:
+            (folder / stale).unlink(missing_ok=True)
+        self._events = {kind: stack.enter_context((folder / name).open("wb")) for kind, name in names.items()}
+        self._events |= dict.fromkeys(get_args(Alert), self._events[Anomaly])
         self._tracks = csv.writer(stack.enter_context((folder / TRACKS_FILE).open("w", encoding="utf-8", newline="")))
         self._tracks.writerow(COLUMNS)
 
     def write_events(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._events[type(event)].write(encode_event(event) + b"\n")
+            self._events[type(event)].write(encode_as(event, self._alert_format) + b"\n")
 
     def write_track(self, track: Assignment, final_route: str | None) -> None:
         names = (as_cell(track.camera), as_cell(track.track_id))

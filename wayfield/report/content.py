@@ -17,7 +17,7 @@ class Trail(NamedTuple):
 
 class Anomaly(NamedTuple):
     track_id: str
-    kind: str
+    kind: str | None  # None for a track that scored high, but was not flagged
     score: float
     time: float  # when and where it was oddest
     x: float
@@ -25,6 +25,15 @@ class Anomaly(NamedTuple):
     message: str  # the whole sentence
     points: Any  # the thinned track, (n, 2)
     route: str | None = None  # the route concerned
+
+
+class Published(NamedTuple):
+    """An alert, a summary or a scene change."""
+
+    time: float
+    kind: str
+    severity: str
+    message: str
 
 
 @dataclass
@@ -37,8 +46,15 @@ class CameraReport:
     route_tracks: Mapping[str, int] = field(default_factory=dict)  # tracks by final route; else each route's volume
     trails: Sequence[Trail] = ()  # an even sample of a few hundred tracks
     history: Sequence[tuple[float, Census]] = ()  # (time, census), a few hundred at most
-    anomalies: Sequence[Anomaly] = ()  # the oddest few dozen
+    anomalies: Sequence[Anomaly] = ()  # the few dozen highest-scoring tracks
     flagged: Mapping[str, int] = field(default_factory=dict)  # all flagged tracks, by kind
-    alerts: int = 0  # how many alerts were published
+    alerts: int = 0  # how many anomalies were published
     picture: Path | None = None  # the camera's view; track positions are taken as its pixels
     frame_size: tuple[float, float] | None = None  # width and height in the tracks' units, if the input gave them
+    held_back: int = 0  # how many were only counted in a summary
+    published: Sequence[Published] = ()  # the first few hundred
+
+    @property
+    def warm_up(self) -> float:
+        """From 0 to 1, at the end of the recording."""
+        return self.history[-1][1].warm_up if self.history else 1.0

@@ -56,5 +56,6 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
             ),
             "routes": {route.id: route for route in camera.routes},
             "chart": history_chart(camera.history),
+            "published": camera.published[: 6000 // len(cameras)],
             "anomalies": sorted(camera.anomalies, key=lambda anomaly: -anomaly.score)[: min(24, 900 // len(cameras))],
         }
