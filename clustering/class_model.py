@@ -12,6 +12,7 @@ from clustering.layout import (
     HEADER,
     MAX_CLUSTERS,
     MAX_DORMANT_ROUTES,
+    MAX_PINNED_ROUTES,
     MAX_ROUTES,
     NORM,
     ODDITY,
@@ -55,7 +56,7 @@ class ClassModel:
         self._rules = rules
         self._header = np.zeros(1, HEADER)
         self._clusters = np.zeros(MAX_CLUSTERS, CLUSTER)
-        self._routes = np.zeros(MAX_ROUTES + MAX_DORMANT_ROUTES, ROUTE)
+        self._routes = np.zeros(MAX_ROUTES + MAX_PINNED_ROUTES + MAX_DORMANT_ROUTES, ROUTE)
         self._norms = np.zeros(GRID * GRID, NORM)
         self._arrays = self._header, rules, self._clusters, self._routes, self._norms
         self._oddities = np.zeros(ODDNESSES, ODDITY)
@@ -106,6 +107,26 @@ class ClassModel:
     def routes(self) -> list[Route]:
         return [self._describe(route) for route in self._live_routes()]
 
+    def unfinished_routes(self) -> list[Route]:
+        """The live routes, and the dormant ones whose end has not been announced."""
+        return [self._describe(route) for route in self._known_routes()]
+
+    def pin(self, route: str, pinned: bool) -> bool:
+        if route not in self._ids:
+            return False
+        pins, index = self._live_routes()["pinned"], self._ids.index(route)
+        if pinned and pins.sum() - pins[index] >= MAX_PINNED_ROUTES:
+            raise ValueError(f"no more than {MAX_PINNED_ROUTES} routes of a class can be pinned")
+        pins[index] = pinned
+        return True
+
+    def renumber(self, shift: int) -> dict[str, str]:
+        ids = self._known_routes()["id"]
+        renamed = {route_id(number): route_id(number + shift) for number in ids.tolist()}
+        ids += shift
+        self._name_routes()
+        return renamed
+
     def census(self) -> Census:
         header, rules = self._header[0], self._rules[0]
         weights = self._clusters["weight"][: header["clusters"]]
@@ -120,7 +141,11 @@ class ClassModel:
         """Take on what `packed` gave. Only for a new model."""
         unpack(packed["header"], self._header)
         header = self._header[0]
-        limits = {"clusters": MAX_CLUSTERS, "routes": MAX_ROUTES, "dormant_routes": MAX_DORMANT_ROUTES}
+        limits = {
+            "clusters": MAX_CLUSTERS,
+            "routes": MAX_ROUTES + MAX_PINNED_ROUTES,
+            "dormant_routes": MAX_DORMANT_ROUTES,
+        }
         if not all(0 <= header[name] <= limit for name, limit in limits.items()):
             raise ValueError("its counts are out of range")
         for name, table in self._tables()[1:]:
@@ -128,16 +153,18 @@ class ClassModel:
         self._name_routes()
 
     def _tables(self) -> list[tuple[str, Array]]:
-        header = self._header[0]
         return [
             ("header", self._header),
-            ("clusters", self._clusters[: header["clusters"]]),
-            ("routes", self._routes[: header["routes"] + header["dormant_routes"]]),
+            ("clusters", self._clusters[: self._header["clusters"][0]]),
+            ("routes", self._known_routes()),
             ("norms", self._norms),
         ]
 
     def _live_routes(self) -> Array:
         return self._routes[: self._header["routes"][0]]
+
+    def _known_routes(self) -> Array:
+        return self._routes[: self._header["routes"][0] + self._header["dormant_routes"][0]]
 
     def _name_routes(self) -> None:
         self._ids = [route_id(number) for number in self._live_routes()["id"].tolist()]

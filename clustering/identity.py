@@ -24,7 +24,7 @@ def adopt_routes(header: Record, routes: Array, found: Array) -> tuple[Array, Ar
     route that took over each one's traffic (or -1).
     """
     old = routes[: header.routes + header.dormant_routes].copy()
-    lives_on, parents = _inherit_ids(old, header.routes, found), np.zeros(len(found), np.int64)
+    lives_on, parents = _inherit_ids(old, header.routes, found), np.zeros(len(routes), np.int64)
     for n in range(len(found)):
         route = found[n]
         if not route.id:
@@ -33,6 +33,10 @@ def adopt_routes(header: Record, routes: Array, found: Array) -> tuple[Array, Ar
             route.volume, route.used_at_track = max(round(route.weight), 1), header.tracks
         routes[n] = route
     header.routes, header.dormant_routes = len(found), 0
+    for o in range(len(old)):
+        if old[o].pinned and not lives_on[o]:
+            routes[header.routes], lives_on[o] = old[o], True
+            header.routes += 1
     ended, heirs, count = np.zeros(len(old), ROUTE), np.zeros(len(old), np.int64), 0
     for o in range(len(old)):
         if lives_on[o]:
@@ -92,4 +96,4 @@ def _inherit_ids(old: Array, live: int, new: Array) -> Array:
         if not lives_on[links[best, 0]] and not now.id:
             lives_on[links[best, 0]] = True
             now.id, now.volume, now.announced_volume = was.id, was.volume, was.announced_volume
-            now.used_at_track, now.gone_against = was.used_at_track, was.gone_against
+            now.used_at_track, now.gone_against, now.pinned = was.used_at_track, was.gone_against, was.pinned

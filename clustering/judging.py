@@ -1,4 +1,4 @@
-"""Scoring a track against the norms, learning from it afterwards, and noticing that the scene has changed."""
+"""Scoring a track against the norms, and learning from it afterwards."""
 
 import math
 
@@ -24,7 +24,7 @@ from clustering.path import path_of
 from clustering.rarity import rarity, remember, remember_outlier
 
 CHANCES = 3.5  # the ways to be odd go together somewhat, and count as this many separate chances
-MIDDLING = 1.6
+MIDDLING = 1.6  # the most that mild oddnesses add up to
 SETTLING_TRACKS = 50.0  # before which the norms are too thin for amounts to be worth ranking
 FLAGGED_WEIGHT = 0.2  # with which a flagged track is learned, so that a few repeats do not make it normal
 # One oddness in this share of the recent tracks, for this long, is a habit. A crowd that runs for a minute is not.

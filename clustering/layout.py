@@ -13,6 +13,7 @@ Record = Any  # one element of a structured array; kernels read its fields as at
 MAX_CLUSTERS = 192
 MAX_ROUTES = 96
 MAX_DORMANT_ROUTES = 32
+MAX_PINNED_ROUTES = 32
 MAX_VECTORS = 48
 LINE_POINTS = 13
 ANCHORS = 6  # x and y of a line's start, middle and end
@@ -30,7 +31,8 @@ HEADER = np.dtype(
         ("tracks", "i8"),  # seen so far; the clock by which clusters age
         ("merged_at", "i8"),
         ("next_merge", "i8"),
-        ("now", "f8"),  # the latest event time
+        ("now", "f8"),  # seconds for which the camera has been at work
+        ("latest", "f8"),  # the latest time in a track
         ("origin_x", "f8"),
         ("origin_y", "f8"),
         ("scale", "f8"),  # the scene's size in the tracks' units; 0 until something has moved
@@ -91,6 +93,7 @@ ROUTE = np.dtype(
         ("volume", "i8"),
         ("announced_volume", "i8"),
         ("used_at_track", "i8"),
+        ("pinned", "i4"),  # it stays, however little it is used
         ("gone_against", "i4"),  # tracks that went the wrong way on it since one went the right way
         ("weight", "f4"),
         ("log_seconds", "f4"),

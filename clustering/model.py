@@ -40,6 +40,7 @@ class RouteModel:
         self._rules = rule_book(self.settings)
         self._classes: dict[str, ClassModel] = {}
         self._last_id = 0
+        self._lineage: int | None = None  # the same in a model and its saved copies, whose ids mean the same routes
         self._changes: list[RouteChange] = []
 
     def assign(self, track: Track) -> Verdict:
@@ -53,6 +54,8 @@ class RouteModel:
         if model is None:
             name = track.object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
             model = self._classes[name] = ClassModel(name, self._rules)
+            if self._lineage is None:
+                self._lineage = zlib.crc32(np.array([track.t, track.x, track.y]).tobytes())
         verdict, due = model.take(track, True)
         if due:
             self._regroup(model)
@@ -80,6 +83,32 @@ class RouteModel:
         for model in self._classes.values():
             self._regroup(model)
 
+    def pin(self, route: str, pinned: bool = True) -> bool:
+        """Keep a route however little it is used, or stop doing so. False if there is no such route."""
+        return any(model.pin(route, pinned) for model in self._classes.values())
+
+    def reset(self) -> None:
+        """Forget all that was learned. The routes retire, and their ids are not given out again."""
+        self.replace_with(RouteModel().to_bytes())
+
+    def replace_with(self, data: bytes) -> dict[str, str]:
+        """Take on a saved model, and give the id that each of its routes has here.
+
+        Ids stay as they were if this model has given out none, or if the saved one is an earlier copy of it.
+        """
+        other = RouteModel.from_bytes(data, self.settings)
+        shift = 0 if other._lineage == self._lineage else self._last_id
+        renamed = {old: new for model in other._classes.values() for old, new in model.renumber(shift).items()}
+        before = {route.id: route for model in self._classes.values() for route in model.unfinished_routes()}
+        self._changes += [
+            RouteChange("retired", route) for route in before.values() if route.id not in renamed.values()
+        ]
+        self._changes += [RouteChange("updated" if route.id in before else "born", route) for route in other.routes()]
+        if not self._last_id:
+            self._lineage = other._lineage
+        self._classes, self._last_id = other._classes, max(self._last_id, other._last_id + shift)
+        return renamed
+
     def take_changes(self) -> list[RouteChange]:
         """What became of routes since the last call, oldest first. Only the latest 1,000 are kept, and not saved."""
         changes, self._changes = self._changes, []
@@ -93,7 +122,7 @@ class RouteModel:
     def to_bytes(self) -> bytes:
         """All that the model has learned. The settings are not part of it."""
         classes = {name: model.packed() for name, model in self._classes.items()}
-        body = msgpack.packb({"last_id": self._last_id, "classes": classes})
+        body = msgpack.packb({"last_id": self._last_id, "lineage": self._lineage, "classes": classes})
         return bytes(msgpack.packb({"version": FORMAT_VERSION, "crc32": zlib.crc32(body), "body": body}))
 
     @classmethod
@@ -107,7 +136,7 @@ class RouteModel:
             if zlib.crc32(stored["body"]) != stored["crc32"]:
                 raise ValueError("its checksum is wrong, so it is damaged")
             body = msgpack.unpackb(stored["body"])
-            model._last_id = body["last_id"]
+            model._last_id, model._lineage = body["last_id"], body["lineage"]
             for name, packed in body["classes"].items():
                 model._classes[name] = ClassModel(name, model._rules)
                 model._classes[name].restore(packed)

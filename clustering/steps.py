@@ -1,4 +1,4 @@
-"""The kernels that Python calls: one for each track, and one for each periodic merge."""
+"""The kernels that Python calls: for a track, for the open tracks, and for the periodic merge."""
 
 import numpy as np
 
@@ -28,6 +28,8 @@ MIN_LEARNED_LENGTH = 0.08
 LONGEST_CLUSTER = 50.0
 YOUNG_MERGE_SHARE = 0.15  # a young model merges whenever it has grown by this share
 MIN_ALTERNATIVE_CHANCE = 0.1
+CLOCK_RESET = 3600.0  # seconds; tracks arrive out of order by less
+LONGEST_SILENCE = 86_400.0
 
 
 @kernel
@@ -57,6 +59,15 @@ def _route_gone_against(header: Record, routes: Array, steps: Array, oddity: Rec
     for i in range(len(back)):
         back[i, 0], back[i, 1] = steps[oddity.last - i].x, steps[oddity.last - i].y
     return _match(header, routes, back)[0]
+
+
+@kernel
+def _keep_time(header: Record, time: float) -> None:
+    """Add up the time that passes, so that a clock which is reset or wildly wrong neither stops nor ages the model."""
+    step = time - header.latest
+    if step > 0 or step < -CLOCK_RESET:
+        header.now += min(max(step, 0.0), LONGEST_SILENCE) if header.tracks > 1 else 0.0
+        header.latest = time
 
 
 @kernel
@@ -92,7 +103,7 @@ def take_track(
     if learn:
         note_ends(header, x, y)
         header.tracks += 1
-        header.now = max(header.now, t[-1])
+        _keep_time(header, t[-1])
         if header.scale == 0:
             reframe(header, clusters, routes, norms)
             path = path_of(header, t, x, y, PATH_STEP)

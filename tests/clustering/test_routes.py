@@ -123,3 +123,40 @@ def test_a_route_outlives_a_busy_weekend_and_a_quiet_month_but_not_both():
     trained(walker.traffic([EAST, WEST], 300), model)
     assert model.route_of(walker.walk(WEST)) not in {None, *known}
     assert [c.change for c in model.take_changes() if c.route.id not in known][:1] == ["born"]
+
+
+def test_a_wild_clock_neither_retires_routes_nor_keeps_them_for_ever():
+    walker = Walker()
+    model = trained(walker.traffic([EAST, WEST], 200))
+    west = model.route_of(walker.walk(WEST))
+    walker.now += 1e9
+    assert west in ids(trained(walker.traffic([EAST], 2500), model))
+    walker.now, walker.gap = 0, 11 * DAY / 200
+    assert west not in ids(trained(walker.traffic([EAST], 300), model))
+
+
+def test_a_pinned_route_stays_until_it_is_unpinned():
+    walker = Walker(gap=600)
+    model = trained(walker.traffic([EAST, WEST], 200))
+    west = model.route_of(walker.walk(WEST))
+    assert model.pin(west)
+    assert not model.pin("r99")
+    model = RouteModel.from_bytes(trained(walker.traffic([EAST], 4000), model).to_bytes())
+    assert model.route_of(walker.walk(WEST)) == west
+    model.pin(west, False)
+    assert west not in ids(trained(walker.traffic([EAST], 200), model))
+
+
+def test_ids_are_not_reused_after_a_reset_or_an_import_and_come_back_with_a_backup():
+    walker = Walker()
+    model = trained(walker.traffic([EAST], 50))
+    backup, foreign = model.to_bytes(), trained(walker.traffic([WEST], 50)).to_bytes()
+    model.take_changes()
+    model.reset()
+    assert [(c.change, c.route.id) for c in model.take_changes()] == [("retired", "r1")]
+    assert ids(trained(walker.traffic([SOUTH], 50), model)) == {"r2"}
+    assert model.replace_with(foreign) == {"r1": "r3"}
+    assert model.route_of(walker.walk(WEST)) == "r3"
+    assert model.replace_with(backup) == {"r1": "r1"}
+    assert ids(trained(walker.traffic([EAST, SOUTH], 100), model)) == {"r1", "r4"}
+    assert RouteModel().replace_with(foreign) == {"r1": "r1"}
