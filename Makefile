@@ -37,6 +37,7 @@ check-install:
 
 docs: install
 	$(BIN)/python -m tools.settings_page
+	$(BIN)/python -m tools.event_schema
 
 kafka:
 	$(PYTHON) tools/kafka.py start

@@ -36,7 +36,7 @@ class Budget(msgspec.Struct, array_like=True):
             return True
         slot = _slot(age, settings)
         rarer = sum(other > score and slot - _slot(then, settings) < SLOTS for other, then in self.recent)
-        return rarer <= min(slot + 1, SLOTS - 1) and self.ordinary.spend(age, settings.alerts_per_hour)
+        return rarer < min(slot + 1, SLOTS) and self.ordinary.spend(age, settings.alerts_per_hour)
 
     def remember(self, score: float, age: float, settings: AlertSettings) -> None:
         """Note the highest score that a finding reached, whether or not it was published."""

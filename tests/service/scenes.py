@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 from streams.camera import Camera
-from streams.events import Notice, encode_event
+from streams.events import encode_event
 from streams.records import decode_record
 from streams.settings import CameraSettings
 from wayfield.simulator import Hub
@@ -32,13 +32,12 @@ def replay(site):
         if record.camera not in cameras:
             cameras[record.camera] = Camera(record.camera, settings)
         for event in cameras[record.camera].apply(record):
-            if not isinstance(event, Notice):
-                events[event.id] = json.loads(encode_event(event))
+            events[event.id] = json.loads(encode_event(event))
     return cameras, events
 
 
 def published(site):
-    topics = (site.topics.assignments, site.topics.anomalies, site.topics.routes)
+    topics = (site.topics.assignments, site.topics.anomalies, site.topics.routes, site.topics.notices)
     return {event["id"]: event for topic in topics for event in site.events(topic)}
 
 

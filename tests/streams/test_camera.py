@@ -4,10 +4,11 @@ import msgspec
 import pytest
 
 from streams.camera import Camera, UnreadableState
-from streams.events import Assignment, RouteEvent, encode_event
+from streams.events import Anomaly, Assignment, RouteEvent, SceneChange, Summary, encode_event
 from streams.messages import TrackEnd
 from streams.records import BatchBuilder
 from tests.streams.feed import EPOCH, Fed, batch, frame, walk
+from tests.streams.hall import eventful, ordinary
 
 
 def faulty_traffic(rng):
@@ -27,9 +28,10 @@ def faulty_traffic(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_batch_sizes_restarts_and_repeats_change_nothing(seed):
+@pytest.mark.parametrize("with_alerts", [False, True])
+def test_batch_sizes_restarts_and_repeats_change_nothing(seed, with_alerts):
     rng = random.Random(seed)
-    bodies = faulty_traffic(rng)
+    bodies = ordinary() + eventful(seed) if with_alerts else faulty_traffic(rng)
     steady, shaken = Camera("gate"), Camera("gate")
     expected = steady.apply(batch(bodies))
     events, start = [], 0
@@ -45,6 +47,9 @@ def test_batch_sizes_restarts_and_repeats_change_nothing(seed):
     events, expected = events + shaken.finish(), expected + steady.finish()
     assert list(map(encode_event, events)) == list(map(encode_event, expected))
     assert any(isinstance(event, RouteEvent) for event in events)
+    if with_alerts:
+        assert {Summary, SceneChange} <= set(map(type, events))
+        assert any(isinstance(event, Anomaly) and event.live for event in events)
     assert len({event.id for event in events}) == len(events)
     used = sum(event.sightings for event in events if isinstance(event, Assignment))
     assert used + sum(shaken.discards().values()) == shaken.counts()["sightings"]

@@ -1,0 +1,131 @@
+"""Each format is held against its real schema, or read back by an outside parser."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from datetime import datetime
+from urllib.parse import unquote
+
+import msgspec
+import pycef
+import pytest
+from cloudevents.core.bindings.kafka import KafkaMessage, from_binary
+from cloudevents.core.formats.json import JSONFormat
+from jsonschema import Draft202012Validator
+from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
+
+from streams.alerts import siem
+from streams.alerts.headers import headers_of
+from streams.events import Alert, Anomaly, Event, encode_event
+from tests.streams.feed import frame
+from tests.streams.hall import Hall, eventful
+from tools.event_schema import FILE, current_schema
+
+NAMES = ["gate-1", 'a|b\\c=d "e"\\', "x\r\nCEF:0|evil|1|1|1|1|10|msg=owned", "北口 ☂/%41?#", "tab\tnul\0\u2028end"]
+
+
+@pytest.fixture(scope="module")
+def events():
+    """One of each type, and an anomaly of each kind that occurred."""
+    hall = Hall()
+    made = hall.send(eventful()) + hall.send([frame(t) for t in range(-9000, -8990)]) + hall.camera.finish()
+    examples = {(type(event), getattr(event, "kind", "")): event for event in made}
+    assert {kind for kind, _ in examples} == set(Event.__args__)
+    return list(examples.values())
+
+
+@pytest.fixture(params=NAMES)
+def alerts(request, events):
+    name = request.param
+    track = {"track_id": name, "object_class": name, "message": f"Track {name} was odd."}
+    return [
+        msgspec.structs.replace(event, camera=name, **(track if isinstance(event, Anomaly) else {}))
+        for event in events
+        if isinstance(event, Alert)
+    ]
+
+
+def test_the_published_schema_is_current_and_fits_every_event(events):
+    assert FILE.read_text() == current_schema(), "run `make docs`"
+    schema = json.loads(FILE.read_text())
+    Draft202012Validator.check_schema(schema)
+    validator = Draft202012Validator(schema)
+    for event in events:
+        body = json.loads(encode_event(event))
+        validator.validate(body)
+        assert not validator.is_valid(body | {"camera": None})
+        if isinstance(event, Alert):
+            assert {"id", "camera", "track_id", "kind", "score", "time", "message"} <= body.keys()
+
+
+def test_cloudevents_reads_the_headers(alerts):
+    for alert in alerts:
+        headers = {key: text.encode() if isinstance(text, str) else text for key, text in headers_of(alert, "json")}
+        read = from_binary(KafkaMessage(headers, None, encode_event(alert)), JSONFormat())
+        assert (read.get_id(), read.get_time()) == (alert.id, alert.time)
+        assert read.get_type() == f"wayfield.{read.get_data()['type']}"
+        assert unquote(re.fullmatch(r"/wayfield/cameras/([\w%.~-]+)", read.get_source(), re.ASCII)[1]) == alert.camera
+
+
+@pytest.fixture(scope="module")
+def ocsf_schema():
+    schemas = OcsfJsonSchemaEmbedded(get_ocsf_schema(version=siem.OCSF_VERSION))
+    return Draft202012Validator(schemas.get_class_schema(class_name="detection_finding", profiles=[]))
+
+
+def test_ocsf_fits_its_schema(alerts, ocsf_schema):
+    for alert in alerts:
+        body = json.loads(siem.ocsf(alert))
+        ocsf_schema.validate(body)
+        assert not ocsf_schema.is_valid(body | {"camera": alert.camera})
+        assert (body["resources"][0]["uid"], body["unmapped"]["track_id"]) == (alert.camera, alert.track_id)
+
+
+@pytest.fixture(scope="module")
+def ecs_fields(tmp_path_factory):
+    if not shutil.which("npm"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("npm is needed to fetch Elastic's schema")
+    folder = tmp_path_factory.mktemp("ecs")
+    install = ["npm", "install", "--prefix=.", "--prefer-offline", "--ignore-scripts", "--no-audit"]
+    subprocess.run([*install, f"@elastic/ecs@{siem.ECS_VERSION}"], cwd=folder, check=True, timeout=120)
+    script = "console.log(JSON.stringify(require('@elastic/ecs').EcsFlat))"
+    return json.loads(subprocess.check_output(["node", "-e", script], cwd=folder))
+
+
+def flattened(body, prefix=""):
+    for key, value in body.items():
+        yield from flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def test_ecs_uses_only_elastics_fields_types_and_values(alerts, ecs_fields):
+    types = {"keyword": str, "match_only_text": str, "long": int, "date": str}
+    for alert in alerts:
+        body = json.loads(siem.ecs(alert))
+        assert body.pop("wayfield")["track_id"] == alert.track_id
+        fields = dict(flattened(body))
+        assert {name for name, field in ecs_fields.items() if field.get("required")} <= fields.keys()
+        assert (datetime.fromisoformat(fields["@timestamp"]), fields["observer.name"]) == (alert.time, alert.camera)
+        for name, given in fields.items():
+            field = ecs_fields[name]
+            assert isinstance(given, list) == ("array" in field["normalize"])
+            for value in given if isinstance(given, list) else [given]:
+                assert isinstance(value, types[field["type"]])
+                assert value in [allowed["name"] for allowed in field.get("allowed_values", [{"name": value}])]
+
+
+def unescaped(text):
+    """The parser finds the fields, but leaves their escapes in."""
+    return re.sub(r"\\(.)", lambda match: {"n": "\n", "r": "\r", "=": "=", "\\": "\\"}[match[1]], text)
+
+
+def test_cef_is_one_line_that_a_parser_reads_back(alerts):
+    for alert in alerts:
+        (line,) = siem.cef(alert).decode().splitlines()
+        read, name = pycef.parse(line), re.sub("[\t\0\u2028]", "\ufffd", alert.camera)
+        assert (read["DeviceVendor"], read["DeviceEventClassID"]) == ("wayfield", alert.kind)
+        assert (read["externalId"], unescaped(read["deviceExternalId"])) == (alert.id, name)
+        assert int(read["rt"]) == pytest.approx(alert.time.timestamp() * 1000, abs=1)
+        if isinstance(alert, Anomaly):
+            assert (unescaped(read["trackId"]), unescaped(read["msg"])) == (name, f"Track {name} was odd.")

@@ -1,0 +1,38 @@
+import csv
+import json
+
+from click.testing import CliRunner
+
+from tests.streams.hall import eventful, ordinary
+from wayfield.commands.run import command
+
+
+def run(folder, bodies, *options):
+    with (folder / "hall.csv").open("w", newline="") as file:
+        rows = csv.DictWriter(file, ["t", "track_id", "x", "y", "plate"])
+        rows.writeheader()
+        rows.writerows({"t": body["t"], "plate": "PRIVATE", **seen} for body in bodies for seen in body["objects"])
+    arguments = [str(folder / "hall.csv"), "--out", str(folder / "out"), *options]
+    output = CliRunner().invoke(command, arguments, catch_exceptions=False).output
+    return output, {path.name: path.read_text() for path in (folder / "out").iterdir()}
+
+
+def test_the_files_hold_every_verdict_and_the_budgets_alerts(tmp_path):
+    output, files = run(tmp_path, ordinary() + eventful())
+    alerts = [json.loads(line) for line in files["anomalies.jsonl"].splitlines()]
+    published = [alert for alert in alerts if alert["type"] == "anomaly"]
+    assert {alert["type"] for alert in alerts} == {"anomaly", "summary", "scene_change"}
+    assert sum(bool(row["anomaly"]) for row in csv.DictReader(files["tracks.csv"].splitlines())) > 3 * len(published)
+    assert f"would have published {len(published)} and" in files["report.html"]
+    assert files["report.html"].count("Path of track") == 24
+    assert "PRIVATE" not in output + "".join(files.values())
+
+    _, files = run(tmp_path, ordinary() + eventful(), "--alert-format", "cef")
+    assert [line.split("|")[4] for line in files["anomalies.cef"].splitlines()] == [alert["kind"] for alert in alerts]
+    assert "anomalies.jsonl" not in files
+
+
+def test_warm_up_is_shown(tmp_path):
+    output, files = run(tmp_path, ordinary()[:400])
+    assert "50% done" in output
+    assert "warming up, 50% done" in files["report.html"]
