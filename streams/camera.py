@@ -51,7 +51,7 @@ class Camera:
         self.name = name
         self.model = RouteModel(model_settings)
         self.on_track: Callable[[Assignment, Track, Verdict], None] | None = None  # sees each track once it is learned
-        self._assembler = Assembler(settings or CameraSettings(), watched=True)
+        self._assembler = Assembler(settings or CameraSettings(), watched=True, camera=name)
         self._desk = Desk(name, alert_settings or AlertSettings())
         self._serial = 0  # of the events that belong to no track
         self._last_track_time = -np.inf
@@ -116,7 +116,7 @@ class Camera:
                 raise ValueError(f"it has format version {version}, and this wayfield reads version {STATE_VERSION}")
             state = msgspec.msgpack.decode(data, type=_State)
             camera = cls(state.name, settings, model_settings, alert_settings)
-            camera._assembler = Assembler(settings or CameraSettings(), state.assembly, watched=True)
+            camera._assembler = Assembler(settings or CameraSettings(), state.assembly, watched=True, camera=state.name)
             camera._desk.state = state.alerts
             camera.model = RouteModel.from_bytes(state.model, model_settings)
         except ValueError as error:

@@ -5,6 +5,7 @@ import zlib
 import msgspec
 import numpy as np
 
+from streams.assembly.local_time import in_utc
 from streams.assembly.open_track import MAX_POINTS, OPEN_TRACK
 from streams.assembly.ordering import HASH_SHIFT, order_batch, order_silence, silence_trusts_held
 from streams.assembly.outcomes import Fault, Looks, Outcome, Turn, seen_in
@@ -33,7 +34,9 @@ class AssemblyState(msgspec.Struct, array_like=True):
 
 
 class Assembler:
-    def __init__(self, settings: CameraSettings, state: AssemblyState | None = None, watched: bool = False) -> None:
+    def __init__(
+        self, settings: CameraSettings, state: AssemblyState | None = None, watched: bool = False, camera: str = ""
+    ) -> None:
         """Unless it is `watched`, it gives no looks at open tracks."""
         self._clock, self._scene, self._tally = np.zeros(1, CLOCK), np.zeros(1, SCENE), np.zeros(1, TALLY)
         self._waiting = np.zeros(0, ROW)
@@ -44,15 +47,19 @@ class Assembler:
         self._clock["untracked_since"] = self._scene["left"] = self._scene["top"] = np.inf
         self._scene["right"] = self._scene["bottom"] = -np.inf
         self._scene["aged_to"] = np.inf
+        self._clock["landmark_time"], self._clock["replay_from"] = -np.inf, np.inf
         if state:
             self._restore(state)
         self._settings = settings
         self._scene["watched"] = watched
         self._age = self._scene["age"]
-        self._clock["window"] = settings.reorder_window
+        self._clock["window"], self._zone = settings.reorder_window, settings.zone_of(camera)
+        self._clock["configured_width"], self._clock["configured_height"] = settings.frame_size_of(camera) or (0, 0)
         self._scene["idle_timeout"], self._scene["max_open"] = settings.idle_timeout, settings.max_open_tracks
 
     def take(self, batch: Batch) -> list[Outcome]:
+        if self._zone:
+            batch = in_utc(batch, self._zone)
         known = self._numbers
         names = np.array([known[name] if name in known else self._learn(name) for name in batch.names], np.int64)
         marks = np.array([self._sources.get(source, _NEW_SOURCE) for source in batch.sources] or [_NEW_SOURCE])

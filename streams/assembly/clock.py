@@ -1,12 +1,14 @@
 """Follows a camera's clock: which frames are on time, which are late, and when the clock itself has stepped.
 
-A frame far from the clock is held. The frames after it show whether it was a lone outlier or the new time.
+A frame far from the clock is held. The frames after it show whether it was a lone outlier, the start of a
+replay or the new time.
 """
 
 import numpy as np
 
 from clustering.jit import kernel
-from streams.assembly.queue import MAX_WAITING, accept, emit, is_remembered, notify, release, remember
+from streams.assembly.queue import MAX_WAITING, accept, emit, notify, release
+from streams.assembly.replays import LANDMARK_GAP, is_replayed, remember
 from streams.assembly.rows import (
     AHEAD_NOTICE,
     ANCHOR,
@@ -57,14 +59,21 @@ def held_is_step(clock: Struct) -> bool:
 
 
 @kernel
+def has_stepped_back(clock: Struct) -> bool:
+    """Enough old frames are held for a step back, unless they turn out to be a replay."""
+    enough = clock.held_times >= FRAMES_TO_STEP_BACK and clock.held_time - clock.held_since >= clock.window
+    return clock.held > 0 and clock.held_time < clock.newest and enough
+
+
+@kernel
 def trust_held(clock: Struct, tally: Struct, rows: np.ndarray, out: np.ndarray) -> None:
     if held_is_step(clock):
         release(clock, rows, out, np.inf)
         emit(clock, out, CLOCK_STEP, clock.newest, 0.0, 0)
         anchor(clock, tally, out, clock.held_time, clock.held_record_time, True)
         notify(clock, tally, out, STEP_NOTICE, clock.held_time)
-        clock.newest = clock.released = -np.inf
-        clock.untracked_since = np.inf
+        clock.newest = clock.released = clock.landmark_time = -np.inf
+        clock.untracked_since = clock.replay_from = np.inf
     accept(clock, rows, clock.held)
     clock.held, clock.newest_record_time = 0, clock.held_record_time
     release(clock, rows, out, clock.newest - clock.window)
@@ -85,11 +94,25 @@ def place_frame(
     clock: Struct, tally: Struct, rows: np.ndarray, out: np.ndarray, count: int, mark: int, header: Struct
 ) -> None:
     """Queue, hold or discard the frame whose `count` rows were written after the held ones."""
-    t = rows[clock.tail + clock.held].t
+    t, sighted = rows[clock.tail + clock.held].t, rows[clock.tail + clock.held].kind == SIGHTING
+    if sighted and t <= clock.released and is_replayed(clock, mark, t):
+        tally.duplicate += _sightings(rows, clock.tail + clock.held, count)
+        if clock.held and clock.held_time < clock.newest and clock.held_time <= t:
+            tally.duplicate += _sightings(rows, clock.tail, clock.held)  # they led up to this one
+            clock.held = 0
+        return
+    if has_stepped_back(clock):
+        # A replay would meet a landmark within LANDMARK_GAP.
+        undecided = not sighted or t - clock.held_since < LANDMARK_GAP
+        if undecided and clock.held_time - FAR <= t <= clock.released and clock.held <= MAX_WAITING:
+            clock.held_time, clock.held_record_time = t, header["record_time"]
+            clock.held += count
+            return
+        trust_held(clock, tally, rows, out)
     if clock.held and clock.held_time > clock.newest and t != clock.held_time and t >= clock.held_time - FAR:
         trust_held(clock, tally, rows, out)
     behind = t < clock.newest - FAR
-    if (behind or t <= clock.released) and _discard_old(clock, tally, rows, out, count, mark, header):
+    if (behind or t <= clock.released) and _discard_old(clock, tally, rows, out, count, header):
         return
     in_doubt = behind or (t > clock.newest + FAR and clock.newest > -np.inf)
     if clock.held:
@@ -100,14 +123,13 @@ def place_frame(
             drop_held(clock, tally, rows, out, count)
     if in_doubt:
         clock.held_times = clock.held_times + (t != clock.held_time) if clock.held else 1
+        clock.held_since = min(clock.held_since if clock.held else np.inf, t if sighted else np.inf)
         clock.held_time, clock.held_record_time = t, header["record_time"]
         clock.held += count
-        if not behind:
-            remember(clock, mark)
-        if clock.held_times >= FRAMES_TO_STEP_BACK and t - rows[clock.tail].t >= clock.window:
-            trust_held(clock, tally, rows, out)
+    if sighted and not behind:
+        remember(clock, mark, t)
+    if in_doubt:
         return
-    remember(clock, mark)
     if t > clock.newest:
         clock.newest_record_time, clock.newest_partition = header["record_time"], header["partition"]
         anchor(clock, tally, out, t, header["record_time"], False)
@@ -116,14 +138,9 @@ def place_frame(
 
 
 @kernel
-def _discard_old(
-    clock: Struct, tally: Struct, rows: np.ndarray, out: np.ndarray, count: int, mark: int, header: Struct
-) -> bool:
+def _discard_old(clock: Struct, tally: Struct, rows: np.ndarray, out: np.ndarray, count: int, header: Struct) -> bool:
     """False if the frame may be the first of a clock that has stepped back."""
     first = clock.tail + clock.held
-    if is_remembered(clock, mark):
-        tally.duplicate += _sightings(rows, first, count)
-        return True
     overtaken = header["partition"] != clock.newest_partition and header["record_time"] <= clock.newest_record_time
     if overtaken:
         notify(clock, tally, out, UNKEYED_NOTICE, clock.newest)

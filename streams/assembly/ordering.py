@@ -8,12 +8,15 @@ from streams.assembly.clock import (
     MAX_SECONDS,
     anchor,
     drop_held,
+    has_stepped_back,
     held_is_step,
     in_seconds,
     place_frame,
     trust_held,
 )
-from streams.assembly.queue import emit, fingerprint, is_remembered, notify, put, release, remember
+from streams.assembly.framing import is_out_of_frame, scales
+from streams.assembly.queue import emit, notify, put, release
+from streams.assembly.replays import fingerprint, is_replayed, remember
 from streams.assembly.rows import (
     EMPTY,
     END,
@@ -25,6 +28,7 @@ from streams.assembly.rows import (
     SIGHTING,
     SILENCE,
     UNTRACKED_NOTICE,
+    ZONE_NOTICE,
     Struct,
 )
 from streams.messages import MAX_COORDINATE
@@ -33,7 +37,7 @@ from streams.records import HEADER, NO_SOURCE, TRACK_END, WHOLE_TRACK
 UNTRACKED_FOR = 60.0
 TRUST_STEP_AFTER = 60.0  # seconds of silence in which nothing has contradicted a forward step
 LONE_GAP = 30 * 86_400.0  # with no later frame to judge by, a point this far from all others is an outlier
-CONTROL_ROWS = 8  # the most that one frame adds to the stream besides its own rows
+CONTROL_ROWS = 10  # the most that one frame adds to the stream besides its own rows
 
 # A batch's name arrives as one integer: a hash of its text above, its number in the camera's table below.
 HASH_SHIFT = 31
@@ -64,7 +68,8 @@ def order_batch(
             tally.messages += not repeat
         if repeat:
             continue
-        x_scale, y_scale = _scales(clock, header)
+        x_scale, y_scale = scales(clock, header)
+        framed = clock.width > 0
         whole, kind = header["kind"] == WHOLE_TRACK, END if header["kind"] == TRACK_END else SIGHTING
         while True:  # once for a whole track, else once for each frame
             first, frame_start, untracked = clock.tail + clock.held, start, 0
@@ -76,13 +81,17 @@ def order_batch(
                 put(row, kind, in_seconds(t[start]), x[start] * x_scale, y[start] * y_scale, name, label)
                 if name == NO_NAME:
                     untracked += kind == SIGHTING
-                elif abs(row.t) < MAX_SECONDS and abs(row.x) < MAX_COORDINATE and abs(row.y) < MAX_COORDINATE:
-                    count += 1
-                else:
+                elif not (abs(row.t) < MAX_SECONDS and abs(row.x) < MAX_COORDINATE and abs(row.y) < MAX_COORDINATE):
                     tally.invalid += kind == SIGHTING
+                elif framed and kind == SIGHTING and is_out_of_frame(clock, tally, out, header, row):
+                    tally.out_of_frame += 1
+                else:
+                    count += 1
                 tally.sightings += kind == SIGHTING
                 start += 1
             tally.untracked += untracked
+            if header["zoneless"] and count:
+                notify(clock, tally, out, ZONE_NOTICE, rows[first].t)
             name_hash = names[ids[frame_start]] >> HASH_SHIFT if count else 0
             if whole:
                 _pass_track(clock, tally, rows[first : first + count], out, name_hash, header["record_time"])
@@ -104,10 +113,10 @@ def order_silence(
     """As `order_batch`, once nothing has come for `quiet` seconds. Infinity is the end of the input."""
     clock, tally = clocks[0], tallies[0]
     rows, out = _open(clock, waiting, 1)
-    if clock.held and quiet == np.inf and not 0 < clock.held_time - clock.newest < LONE_GAP:
-        drop_held(clock, tally, rows, out, 0)
-    elif silence_trusts_held(clocks, quiet):
+    if silence_trusts_held(clocks, quiet):
         trust_held(clock, tally, rows, out)
+    elif clock.held and quiet == np.inf:
+        drop_held(clock, tally, rows, out, 0)
     release(clock, rows, out, np.inf)
     if clock.newest > -np.inf:
         emit(clock, out, SILENCE, clock.newest + quiet - clock.window, 0.0, 0)
@@ -117,6 +126,8 @@ def order_silence(
 @kernel
 def silence_trusts_held(clocks: np.ndarray, quiet: float) -> bool:
     clock = clocks[0]
+    if has_stepped_back(clock):
+        return True
     if not clock.held or not 0 < clock.held_time - clock.newest < LONE_GAP:
         return False
     return quiet >= TRUST_STEP_AFTER or not held_is_step(clock)
@@ -151,16 +162,6 @@ def _is_repeat(header: Struct, marks: np.ndarray) -> bool:
 
 
 @kernel
-def _scales(clock: Struct, header: Struct) -> tuple[float, float]:
-    """Positions are kept in the first frame size that the camera stated."""
-    if not (header["width"] > 0 and header["height"] > 0):
-        return 1.0, 1.0
-    if clock.width == 0:
-        clock.width, clock.height = header["width"], header["height"]
-    return clock.width / header["width"], clock.height / header["height"]
-
-
-@kernel
 def _watch_untracked(clock: Struct, tally: Struct, out: np.ndarray, t: float, tracked: int, untracked: int) -> None:
     if tracked:
         clock.untracked_since = np.inf
@@ -178,10 +179,10 @@ def _pass_track(
     if not len(points):
         return
     mark = fingerprint(points, name_hash)
-    if is_remembered(clock, mark):
+    if is_replayed(clock, mark, points[-1].t):
         tally.duplicate += len(points)
         return
-    remember(clock, mark)
+    remember(clock, mark, points[-1].t)
     first, stop = 0, len(points)
     if stop > 2:
         first += points[1].t - points[0].t > LONE_GAP

@@ -12,9 +12,11 @@ MAX_WAITING = 50_000  # rows; a camera whose clock is stuck would otherwise fill
 REMEMBERED_MESSAGES = 1024
 
 CLOCK = layout(
-    "window newest newest_record_time released anchor untracked_since width height held_time held_record_time",
-    "newest_partition held held_times head tail emitted remembered",
+    "window newest newest_record_time released anchor untracked_since width height held_time held_record_time "
+    "held_since landmark_time replay_from configured_width configured_height overflow overflow_x overflow_y",
+    "newest_partition held held_times head tail emitted remembered landmarked paused",
     ("fingerprints", "<i8", REMEMBERED_MESSAGES),
+    ("landmarks", "<i8", REMEMBERED_MESSAGES),
 )
 
 
@@ -67,29 +69,3 @@ def release(clock: Struct, rows: np.ndarray, out: np.ndarray, before: float) -> 
         clock.released = t
         clock.emitted += 1
         clock.head += 1
-
-
-@kernel
-def fingerprint(rows: np.ndarray, name_hash: int) -> int:
-    """Tells one message from another by its first id and its two ends."""
-    first, last = rows[0], rows[-1]
-    mixed = name_hash + len(rows)
-    for value in (first.t, first.x, first.y, last.t, last.x, last.y):
-        bits = int(np.float64(value).view(np.int64))
-        mixed = ((mixed ^ bits ^ (bits >> 32)) * 0x2545F4914F6CDD1D) & 0x7FFFFFFFFFFFFFFF
-        mixed ^= mixed >> 29
-    return mixed
-
-
-@kernel
-def remember(clock: Struct, mark: int) -> None:
-    clock.fingerprints[clock.remembered % REMEMBERED_MESSAGES] = mark
-    clock.remembered += 1
-
-
-@kernel
-def is_remembered(clock: Struct, mark: int) -> bool:
-    marks, matches = clock.fingerprints, 0
-    for index in range(REMEMBERED_MESSAGES):
-        matches += marks[index] == mark
-    return matches > 0

@@ -39,12 +39,15 @@ NOTICES = {
     "clock_ahead": "The camera's time runs ahead of Kafka's record time. Check its clock and time zone.",
     "unkeyed": "Frames came too late from another partition. Key the messages by camera.",
     "too_many_tracks": "Too many tracks are open, so some were ended early. Check that the tracker keeps its ids.",
+    "no_time_zone": "The camera's times state no zone, and are read as UTC. If they are local, set time_zone.",
+    "frame_size": "Many objects are outside the configured frame, so nothing is judged or learned. Correct frame_size.",
 }
-UNTRACKED_NOTICE, STEP_NOTICE, OUTLIER_NOTICE, AHEAD_NOTICE, UNKEYED_NOTICE, CROWDED_NOTICE = range(len(NOTICES))
+UNTRACKED_NOTICE, STEP_NOTICE, OUTLIER_NOTICE, AHEAD_NOTICE, UNKEYED_NOTICE, CROWDED_NOTICE = range(6)
+ZONE_NOTICE, FRAME_SIZE_NOTICE = range(6, len(NOTICES))
 NOTICE_INTERVAL = 600.0
 
 COUNTS = ("messages", "repeats", "sightings", "tracks", "short_tracks", "splits", "evictions")
-DISCARDS = ("untracked", "invalid", "duplicate", "late", "clock_outlier", "id_twice", "spike")
+DISCARDS = ("untracked", "invalid", "out_of_frame", "duplicate", "late", "clock_outlier", "id_twice", "spike")
 TALLY = layout("", " ".join(COUNTS + DISCARDS), ("noticed_at", "<f8", len(NOTICES)))
 
 

@@ -36,7 +36,7 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings,
         if recording.bad_rows:
             result.notes.extend([f"Bad rows skipped: {recording.bad_rows:,}.", *recording.problems[:SHOWN_PROBLEMS]])
         for camera, batches in groupby(recording.batches(), lambda batch: batch.camera):
-            assembler, tracks, causes = Assembler(assembly), [], set()
+            assembler, tracks, causes = Assembler(assembly, camera=camera), [], set()
             for outcome in _outcomes(assembler, batches):
                 if isinstance(outcome, Fault):
                     causes.add(outcome.cause)
