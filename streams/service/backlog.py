@@ -1,11 +1,11 @@
 """Tells a silent camera from one whose messages are still waiting to be read."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable
 
-from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_END, KafkaException, TopicPartition
 
+from streams.service.connection import reader
 from streams.service.settings import KafkaSettings
 from streams.service.topics import Topics
 
@@ -21,15 +21,17 @@ class Backlog:
 
     def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
         self._topics = topics
-        # It never subscribes, so it does not join the group.
-        config = {"group.id": topics.intake_group, "enable.auto.commit": False, "logger": logging.getLogger("kafka")}
-        self._client = Consumer(kafka.client_config() | config)
+        self._client = reader(kafka, topics.intake_group)
         self._existing: set[Source] = set()
         self._awaited: dict[Source, tuple[int, float]] = {}  # an end offset, and when it was the end
 
-    def ping(self) -> None:
+    def internal_ends(self, partitions: list[int]) -> dict[int, int]:
+        """Where these partitions of the internal topic end. With none given, it still checks that Kafka answers."""
         self._client.poll(0)
-        self._client.list_topics(self._topics.by_camera, timeout=TIMEOUT_SECONDS)
+        topic = self._topics.by_camera
+        self._client.list_topics(topic, timeout=TIMEOUT_SECONDS)
+        ends = self._offsets(self._client.offsets_for_times, [(topic, number) for number in partitions])
+        return {number: end for (_, number), end in ends.items()}
 
     def forwarded_until(self, sources: set[Source]) -> dict[Source, float]:
         """For each source, a monotonic time such that all it held then is in the internal topic; none if unknown."""
@@ -61,7 +63,7 @@ class Backlog:
 
     def _existing_sources(self) -> set[Source]:
         topics = self._client.list_topics(timeout=TIMEOUT_SECONDS).topics
-        read = [name for name in topics if name.startswith(self._topics.settings.source_prefix)]
+        read = [name for name in topics if self._topics.sources.find(name)]
         return {(name, partition) for name in read for partition in topics[name].partitions}
 
     @staticmethod

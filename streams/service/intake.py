@@ -5,15 +5,16 @@ only after what was made of them is written. A crash therefore causes repeats, w
 """
 
 import contextlib
+import functools
 import logging
 import time
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from streams.formats import decode
-from streams.messages import Message, UnreadableMessage
+from streams.messages import UnreadableMessage
 from streams.records import BatchBuilder, encode_record
 from streams.service import metrics
 from streams.service.backlog import Source
@@ -23,6 +24,7 @@ from streams.service.outputs import Origin, Outputs
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings
 from streams.service.topics import Topics
+from streams.sources import SourceTopic
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,8 @@ def partition_of(camera: str, partitions: int) -> int:
 class Intake:
     def __init__(self, kafka: KafkaSettings, topics: Topics, partitions: int, health: Health) -> None:
         self._topics = topics
-        self._source_prefix = topics.settings.source_prefix
+        self._find_source: Callable[[str], Any] = functools.cache(topics.sources.find)
+        self._cameras: set[str] = set()
         self._partitions = partitions
         self._health = health
         self._producer = Producer(kafka)
@@ -75,8 +78,7 @@ class Intake:
         )
 
     def run(self) -> None:
-        pattern = "^" + self._source_prefix.replace(".", r"\.") + ".+"
-        self._consumer.subscribe([pattern], on_assign=self._on_assign, on_revoke=self._on_revoke)
+        self._consumer.subscribe(self._topics.sources.expressions, on_assign=self._on_assign, on_revoke=self._on_revoke)
         self._health.waiting("intake", None)
         committed_at = 0.0
         while not self._health.stopping.is_set():
@@ -97,32 +99,42 @@ class Intake:
                 continue
             count += 1
             topic, partition, offset = source.topic(), source.partition(), source.offset()
-            for camera, messages in self._decode(source, topic[len(self._source_prefix) :]).items():
-                builder = self._builders.get(camera) or self._builders.setdefault(camera, BatchBuilder(camera))
-                builder.add(messages, topic, partition, offset, source.timestamp()[1] / 1000)
-                if builder.size >= BATCH_BYTES:
-                    self._send(self._builders.pop(camera))
+            self._take(source, self._find_source(topic))
             self._advance((topic, partition), offset, offset + 1)
         for builder in self._builders.values():
             self._send(builder)
         self._builders.clear()
         metrics.SOURCE_MESSAGES.inc(count)
 
-    def _decode(self, source: Any, topic_camera: str) -> dict[str, list[Message]]:
-        by_camera: dict[str, list[Message]] = {}
-        cause, fault = "partly_invalid", ""
+    def _take(self, record: Any, source: SourceTopic) -> None:
+        camera, cause, fault = source.camera, "partly_invalid", ""
         try:
-            for message in decode(source.value()):
-                by_camera.setdefault(message.camera or topic_camera, []).append(message)
-                fault = fault or message.fault
+            named, messages = source.read(record)
+            if not messages:
+                return
+            camera, builder = named, self._builders.get(named) or self._new_builder(named)
         except UnreadableMessage as error:
             cause, fault = error.cause, str(error)
         except Exception as error:  # a decoder's bug must not stop every camera at this message for ever
-            cause, fault = "decoder_failed", repr(error)
+            cause, fault = "decoder_failed", type(error).__name__  # its text could quote the message
+        else:
+            builder.add(messages, source.name, record.partition(), record.offset(), record.timestamp()[1] / 1000)
+            if builder.size >= BATCH_BYTES:
+                self._send(self._builders.pop(camera))
+            for message in messages:
+                fault = fault or message.fault
         if fault:
-            origin = Origin(topic_camera, source.topic(), source.partition(), source.offset())
-            self._outputs.dead_letter(origin, source.value(), cause, fault)
-        return by_camera
+            origin = Origin(camera, source.name, record.partition(), record.offset())
+            self._outputs.dead_letter(origin, record.value(), cause, fault)
+
+    def _new_builder(self, camera: str) -> BatchBuilder:
+        if camera not in self._cameras and len(self._cameras) >= self._topics.sources.max_cameras:
+            raise UnreadableMessage(
+                "too_many_cameras",
+                f"this worker has taken in {len(self._cameras):,} cameras. Check camera_from, or raise max_cameras",
+            )
+        self._cameras.add(camera)
+        return self._builders.setdefault(camera, BatchBuilder(camera))
 
     def _send(self, builder: BatchBuilder) -> None:
         partition = partition_of(builder.camera, self._partitions)
@@ -162,7 +174,7 @@ class Intake:
         elif error.fatal() or error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise ServiceError(f"Cannot read the cameras' topics: {error.str()}")
         elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and place[0].startswith("^"):
-            log.info("Waiting for a topic whose name starts with %r", self._source_prefix)
+            log.info("No topic matches %s yet", place[0])
         else:
             log.warning("Reading %s: %s", place[0] or "the cameras' topics", error.str())
 

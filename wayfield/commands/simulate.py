@@ -11,6 +11,7 @@ import click
 
 from clustering.settings import require_between, setting
 from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.settings import Format, IntakeSettings
 from wayfield.options import settings_options
 from wayfield.simulator import Hub
 
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Sending:
     source_prefix: str = setting(ServiceSettings.source_prefix, "A camera's topic is this, followed by its name.")
-    send: Literal["frames", "tracks"] = setting("frames", "What one message to Kafka holds.")
-    encoding: Literal["json", "msgpack"] = setting("json", "How messages to Kafka are encoded.")
+    format: Format = setting(IntakeSettings.format, "The format of the topics that start with source_prefix.")
+    send: Literal["frames", "tracks"] = setting("frames", "What one message in wayfield's own format holds.")
+    msgpack: bool = setting(False, "Send wayfield's own format to Kafka as msgpack, not JSON.")
     speed_up: float = setting(0.0, "Pace messages to Kafka at this many times real time. 0 is flat out.")
     head_start: float = setting(0.0, "When paced, send this many hours of the past flat out first, to warm cameras up.")
 
@@ -34,7 +36,7 @@ class Sending:
 
 
 @click.command("simulate")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write this CSV file, not to Kafka.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write this .csv or .jsonl file.")
 @click.option(
     "--truth",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -49,13 +51,12 @@ def command(
 
     They go to Kafka, or with --out to a file.
     """
-    from wayfield.simulator import files, messages
+    from wayfield.simulator import files, formats, messages
 
     if out:
         if math.isinf(hub.hours):
             raise click.UsageError("hours is inf, but a file must end")
-        if out.suffix.lower() != ".csv":
-            raise click.UsageError(f"--out is {out}, but must name a .csv file")
+        _check_fits(out, sending.format, hub.cameras)
         truth = truth or out.with_suffix(".truth.csv")
         if truth.resolve() == out.resolve():
             raise click.UsageError("--truth and --out name the same file")
@@ -72,7 +73,10 @@ def command(
             if write_truth:
                 write_truth(track)
 
-        if out:
+        if out and out.suffix.lower() == ".jsonl":
+            writer = formats.writer_for(sending.format, sending.send, named=True)
+            files.write_lines(out, formats.messages_of(writer, hub, witness), writer)
+        elif out:
             files.write_sightings(out, messages.frame_messages(hub, witness))
         else:
             _to_kafka(hub, sending, kafka, witness)
@@ -80,11 +84,20 @@ def command(
     click.echo(f"{where}: {counts['tracks']:,} tracks, {counts['anomalies']:,} of them planted anomalies.")
 
 
+def _check_fits(out: Path, format_name: str, cameras: int) -> None:
+    if format_name == "deepstream-protobuf":
+        raise click.UsageError("deepstream-protobuf is not text, and can only be sent to Kafka")
+    if out.suffix.lower() not in (suffixes := (".csv", ".jsonl") if format_name == "wayfield" else (".jsonl",)):
+        raise click.UsageError(f"--out is {out}, but must name a {' or '.join(suffixes)} file")
+    if cameras > 1 and format_name in ("axis-frames", "axis-tracks", "onvif"):
+        raise click.UsageError(f"{format_name} messages name no camera, so a file needs --cameras 1")
+
+
 def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witness") -> None:
     from streams.service.errors import ServiceError
     from wayfield.simulator.camera import cameras_of
+    from wayfield.simulator.formats import messages_of, writer_for
     from wayfield.simulator.kafka import create_topics, paced, send
-    from wayfield.simulator.messages import frame_messages, track_messages
 
     try:
         create_topics(kafka.client_config(), [sending.source_prefix + camera.name for camera in cameras_of(hub)])
@@ -94,9 +107,10 @@ def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witnes
         start = round(time.time() - max(past, gain)) if hub.start_time is None else hub.start_time
         if sending.speed_up:
             hub = dataclasses.replace(hub, start_time=start)
-        messages = (frame_messages if sending.send == "frames" else track_messages)(hub, witness)
+        writer = writer_for(sending.format, sending.send, sending.msgpack)
+        messages = messages_of(writer, hub, witness)
         if sending.speed_up:
             messages = paced(messages, start + past, sending.speed_up)
-        send(kafka.client_config(), sending.source_prefix, messages, sending.encoding)
+        send(kafka.client_config(), sending.source_prefix, messages, writer)
     except ServiceError as error:
         raise click.ClickException(str(error)) from None

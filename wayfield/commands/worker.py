@@ -5,16 +5,26 @@ import click
 from clustering.settings import ModelSettings
 from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import AlertSettings, CameraSettings
+from streams.settings import AlertSettings, CameraSettings, IntakeSettings
 from wayfield.options import settings_options
 
 
 @click.command("worker")
 @settings_options(
-    kafka=KafkaSettings, service=ServiceSettings, camera=CameraSettings, model=ModelSettings, alerts=AlertSettings
+    kafka=KafkaSettings,
+    service=ServiceSettings,
+    intake=IntakeSettings,
+    camera=CameraSettings,
+    model=ModelSettings,
+    alerts=AlertSettings,
 )
 def command(
-    kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings, alerts: AlertSettings
+    kafka: KafkaSettings,
+    service: ServiceSettings,
+    intake: IntakeSettings,
+    camera: CameraSettings,
+    model: ModelSettings,
+    alerts: AlertSettings,
 ) -> None:
     """Learn routes from the cameras' Kafka topics, and publish assignments and anomalies."""
     from streams.service.worker import run_worker
@@ -23,7 +33,7 @@ def command(
     _set_up_logging(service.log_level)
     announce_compiling()
     try:
-        run_worker(kafka, service, camera, model, alerts)
+        run_worker(kafka, service, camera, model, alerts, intake)
     except ServiceError as error:
         raise click.ClickException(str(error)) from None
 

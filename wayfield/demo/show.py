@@ -45,7 +45,7 @@ def show(out: Path, seconds: float) -> None:
             f"Playing an hour of {', '.join(cameras)} in {seconds:g} s. Metrics: http://127.0.0.1:{port}/metrics\n"
         )
         shown = (topics.routes, topics.anomalies, topics.assignments)
-        sending = ("--send", "tracks", "--encoding", "msgpack", "--speed-up", HUB.hours * 3600 / seconds)
+        sending = ("--send", "tracks", "--msgpack", "--speed-up", HUB.hours * 3600 / seconds)
         with (
             closing(
                 Consumer({"bootstrap.servers": broker, "group.id": "demo", "enable.auto.commit": False})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wayfield.simulator.backdrop import backdrop
 from wayfield.simulator.camera import cameras_of
+from wayfield.simulator.formats import Writer
 from wayfield.simulator.hub import Hub
 from wayfield.simulator.messages import Message, Witness
 
@@ -22,6 +23,11 @@ def write_sightings(path: Path, frames: Iterable[Message]) -> None:
             writer.writerows(
                 (camera, seen["track_id"], seen["class"], t, seen["x"], seen["y"]) for seen in body["objects"]
             )
+
+
+def write_lines(path: Path, messages: Iterable[Message], writer: Writer) -> None:
+    with path.open("wb") as file:
+        file.writelines(value + b"\n" for message in messages for value in writer.write(message))
 
 
 @contextmanager

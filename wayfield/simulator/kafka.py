@@ -4,14 +4,13 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
 from confluent_kafka import KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from streams.service.errors import ServiceError
+from wayfield.simulator.formats import Writer
 from wayfield.simulator.messages import Message
 
-ENCODERS = {"json": msgspec.json.encode, "msgpack": msgspec.msgpack.encode}
 WAIT_SECONDS = 10
 
 
@@ -39,7 +38,7 @@ def create_topics(config: dict[str, Any], names: Iterable[str]) -> None:
             raise ServiceError(f"Cannot create the topic {name}: {failure.args[0].str()}")
 
 
-def send(config: dict[str, Any], prefix: str, messages: Iterable[Message], encoding: str) -> None:
+def send(config: dict[str, Any], prefix: str, messages: Iterable[Message], writer: Writer) -> None:
     """Return once Kafka has taken every message."""
 
     def check(failure: KafkaError | None, message: Any) -> None:
@@ -47,11 +46,11 @@ def send(config: dict[str, Any], prefix: str, messages: Iterable[Message], encod
             raise ServiceError(f"Kafka did not take a message for {message.topic()}: {failure.str()}")
 
     reports = {"on_delivery": check, "delivery.report.only.error": True, "message.timeout.ms": 60_000}
-    producer, encode = Producer(config | reports | {"enable.idempotence": True, "log_level": 2}), ENCODERS[encoding]
-    for _, camera, body in messages:
+    producer = Producer(config | reports | {"enable.idempotence": True, "log_level": 2})
+    for camera, value in ((message.camera, value) for message in messages for value in writer.write(message)):
         while True:
             try:
-                producer.produce(prefix + camera, encode(body), camera)
+                producer.produce(prefix + camera, value, camera)
                 break
             except BufferError:
                 producer.poll(0.05)

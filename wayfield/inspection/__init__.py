@@ -1,0 +1,1 @@
+"""Says what a topic or a file holds, and which settings it needs."""

@@ -1,0 +1,53 @@
+"""The text that `wayfield inspect` prints."""
+
+import json
+from pathlib import Path
+
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings
+from streams.settings import FORMATS, CameraSettings
+from wayfield.files.opening import open_recording
+from wayfield.files.settings import FileSettings
+from wayfield.inspection import topic
+from wayfield.inspection.survey import CameraSurvey, camera_table, faults, optional_settings, printable, survey
+
+LISTED_PROBLEMS = 5
+
+
+def of_topic(name: str, count: int, source_prefix: str, kafka: KafkaSettings, settings: CameraSettings) -> str:
+    records = topic.newest_records(kafka, name, count)
+    if not records:
+        raise ServiceError(f"The topic {name} holds no messages.")
+    source = topic.guess_source(name, records, source_prefix)
+    if not source:
+        raise ServiceError(f"The messages of {name} are in none of the known formats: {', '.join(FORMATS)}.")
+    reading = topic.read(source, records)
+    span = (records[-1].timestamp()[1] - records[0].timestamp()[1]) / 1000
+    rate = f", written at {len(records) / span:,.1f} a second" if span > 0 else ""
+    facts = [f"Topic: {name}", f"Format: {source.format}", f"Sample: the newest {len(records):,} messages{rate}"]
+    how = source.format if source.camera_from == "auto" else f"{source.format},{source.camera_from}"
+    toml = [f"broker = {json.dumps(kafka.broker)}", f"topics = {{ {json.dumps(name)} = {json.dumps(how)} }}"]
+    if source.camera:  # its neighbours are likely to be alike
+        toml[1:] = [f"source_prefix = {json.dumps(source_prefix)}", f"format = {json.dumps(source.format)}"]
+    return _text(facts, survey(reading.batches, settings), reading.faults, toml, "wayfield worker")
+
+
+def of_file(path: Path, files: FileSettings, settings: CameraSettings) -> str:
+    with open_recording(path, files) as recording:
+        cameras = survey(recording.batches(), settings)
+    problems = [f"{recording.bad_rows:,} bad rows", *recording.problems[:LISTED_PROBLEMS]] if recording.bad_rows else []
+    given = {name: value for name, value in vars(files).items() if value != getattr(FileSettings(), name)}
+    toml = [f"{name} = {json.dumps(value)}" for name, value in given.items() if name != "column"]
+    toml += [f"column.{role} = {json.dumps(column)}" for role, column in files.column.items()]
+    facts = [f"File: {path}", f"Format: {recording.format}", *recording.notes]
+    return _text(facts, cameras, problems, toml or ["# none are needed"], "wayfield run FILE")
+
+
+def _text(
+    facts: list[str], cameras: dict[str, CameraSurvey], problems: list[str], toml: list[str], command: str
+) -> str:
+    problems = problems + faults(cameras)
+    lines = [*facts, f"Cameras: {len(cameras):,}", "", *camera_table(cameras), ""]
+    lines += ["Faults:", *(f"  {problem}" for problem in problems)] if problems else ["Faults: none"]
+    lines += ["", f"# Settings, for {command} --config wayfield.toml", *toml, *optional_settings(cameras)]
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,87 @@
+"""What a sample of input shows about each camera, as track assembly sees it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streams.assembly.assembler import Assembler
+from streams.assembly.clock import in_seconds
+from streams.assembly.outcomes import Fault
+from streams.assembly.rows import NOTICES
+from streams.records import Batch
+from streams.settings import CameraSettings
+
+LISTED_CAMERAS = 20
+
+
+@dataclass
+class CameraSurvey:
+    assembler: Assembler
+    first: float = math.inf
+    last: float = -math.inf
+    right: float = -math.inf
+    bottom: float = -math.inf
+    notices: set[str] = field(default_factory=set)
+
+    def take(self, batch: Batch) -> None:
+        self.note(self.assembler.take(batch))
+        if batch.t:
+            t = np.frombuffer(batch.t)
+            self.first, self.last = min(self.first, in_seconds(t.min())), max(self.last, in_seconds(t.max()))
+            self.right = max(self.right, np.frombuffer(batch.x).max())
+            self.bottom = max(self.bottom, np.frombuffer(batch.y).max())
+
+    def note(self, outcomes: Iterable[object]) -> None:
+        self.notices |= {outcome.cause for outcome in outcomes if isinstance(outcome, Fault)}
+
+    def row(self) -> list[str]:
+        counts, span, size = self.assembler.counts(), self.last - self.first, self.assembler.frame_size
+        rates = [f"{counts['sightings'] / span:,.1f}", f"{counts['tracks'] / span * 3600:,.0f}"] if span > 0 else "--"
+        unknown = f"not stated; x to {self.right:.4g}, y to {self.bottom:.4g}" if counts["sightings"] else "not stated"
+        frame = f"{size[0]:g}x{size[1]:g}" if size else unknown
+        return [f"{counts['sightings']:,}", f"{counts['tracks']:,}", *rates, frame]
+
+
+def survey(batches: Iterable[Batch], settings: CameraSettings) -> dict[str, CameraSurvey]:
+    cameras: dict[str, CameraSurvey] = {}
+    for batch in batches:
+        if batch.camera not in cameras:
+            cameras[batch.camera] = CameraSurvey(Assembler(settings, camera=batch.camera))
+        cameras[batch.camera].take(batch)
+    for camera in cameras.values():
+        camera.note(camera.assembler.fall_silent(math.inf))
+    return dict(sorted(cameras.items()))
+
+
+def camera_table(cameras: dict[str, CameraSurvey]) -> list[str]:
+    rows = [["Camera", "Sightings", "Tracks", "Sightings/s", "Tracks/h", "Frame size"]]
+    rows += [[printable(name), *camera.row()] for name, camera in list(cameras.items())[:LISTED_CAMERAS]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+    return lines + ([f"and {len(cameras) - LISTED_CAMERAS:,} more"] if len(cameras) > LISTED_CAMERAS else [])
+
+
+def faults(cameras: dict[str, CameraSurvey]) -> list[str]:
+    discards = sum((Counter(camera.assembler.discards()) for camera in cameras.values()), Counter[str]())
+    notices = Counter(cause for camera in cameras.values() for cause in sorted(camera.notices))
+    return [
+        *(f"{count:,} sightings left out as {cause}" for cause, count in discards.most_common()),
+        *(f"{NOTICES[cause]} ({count:,} of {len(cameras):,} cameras)" for cause, count in notices.items()),
+    ]
+
+
+def optional_settings(cameras: dict[str, CameraSurvey]) -> list[str]:
+    """Those that only the user can fill in, as comments."""
+    lines = []
+    if any("no_time_zone" in camera.notices for camera in cameras.values()):
+        lines.append('# time_zone = ["Europe/Oslo"]  # fill in, if the times are local')
+    if any(not camera.assembler.frame_size for camera in cameras.values()):
+        lines.append('# frame_size = ["1920x1080"]  # fill in, for positions in pixels, to notice a new resolution')
+    return lines
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)
