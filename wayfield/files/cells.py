@@ -5,18 +5,23 @@ from datetime import datetime
 
 from streams.assembly.clock import MAX_SECONDS, YEAR_2000, YEAR_2100
 from streams.messages import MAX_COORDINATE, MAX_NAME_LENGTH
+from wayfield.files.access import literal
 from wayfield.files.layout import MOT, Layout
 from wayfield.files.settings import FileSettings
-from wayfield.files.sources import Source, literal
+from wayfield.files.sources import Source
 
 IGNORED = "ignored"
 NAMES = ("track_id", "camera", "class")
-_DATE_WITH_NO_ZONE = re.compile(r"\d{4}[-/].*\d:\d\d(:\d\d)?(\.\d+)?")
+# Unless a year of four digits comes first, the order of day and month would be a guess.
+_DATE = r"^\d{4}[-/].*\d:\d"
+_NO_ZONE = r"(^|[^-+:\d])\d+:[\d:.,]+\s*$"
 
 
 class Cells:
     def __init__(self, source: Source, layout: Layout, settings: FileSettings) -> None:
         self._source, self._places, self._settings = source, layout.places, settings
+        self._first_date = self._find_first_date()
+        self.zoneless = self._is_zoneless()  # such dates are read as UTC, and the pipeline applies the camera's zone
 
     def query(self, camera: str) -> str:
         """Gives place, camera, track_id, class, t, x, y and fault. `camera` is for rows that name none."""
@@ -31,13 +36,15 @@ class Cells:
             f" FROM (SELECT *, {named} FROM ({self._source.rows()}))"
         )
 
-    def assumes_utc(self) -> bool:
-        if self._settings.time_zone or "t" not in self._places or not self._source.sample:
-            return False
+    def _is_zoneless(self) -> bool:
         if spelling := self._settings.date_format:
-            return "%z" not in spelling.lower()
-        first = " ".join(self._source.sample[0][self._places[role]] for role in ("date", "t") if role in self._places)
-        return bool(_DATE_WITH_NO_ZONE.fullmatch(first))
+            return "t" in self._places and "%z" not in spelling.lower()
+        return bool(self._first_date) and bool(re.search(_NO_ZONE, self._first_date))
+
+    def _find_first_date(self) -> str:
+        places = [self._places[role] for role in ("date", "t") if role in self._places]
+        cells = (" ".join(row[place] for place in places) for row in self._source.sample)
+        return next((cell for cell in cells if re.match(_DATE, cell)), "")
 
     def _text(self, role: str) -> str:
         return f"coalesce(c{self._places[role]}::VARCHAR, '')"
@@ -51,7 +58,7 @@ class Cells:
             return self._name(role)
         if role != "t":
             return self._number(role)
-        # A date's cell wins over a number only when the user has said how dates are spelt.
+        # 20260504101530 is a date only if the user says so.
         readings = [self._number("t"), self._date()]
         return f"coalesce({', '.join(readings[::-1] if self._settings.date_format else readings)})"
 
@@ -72,10 +79,9 @@ class Cells:
             text = rf"CASE WHEN regexp_matches({text}, '^\d+:') THEN {dated} ELSE {text} END"
         if self._settings.date_format:
             return f"epoch(try_strptime({text}, {literal(self._settings.date_format)})::TIMESTAMPTZ)"
-        # Unless a year of four digits comes first, the order of day and month would be a guess.
         tidy = rf"regexp_replace(replace({text}, ',', '.'), ' ([-+]\d\d:?\d\d)$', '\1')"
         return (
-            rf"CASE WHEN regexp_matches({text}, '^\d{{4}}[-/].*\d:\d') THEN epoch(TRY_CAST({tidy} AS TIMESTAMPTZ))"
+            rf"CASE WHEN regexp_matches({text}, '{_DATE}') THEN epoch(TRY_CAST({tidy} AS TIMESTAMPTZ))"
             rf" WHEN regexp_full_match({text}, '\d+:\d\d:\d\d([.,]\d+)?') THEN epoch(TRY_CAST({tidy} AS INTERVAL)) END"
         )
 
@@ -88,8 +94,8 @@ class Cells:
             seconds = _in_seconds("t_")
         if not self._settings.start_time:
             return seconds
-        start = f"epoch('{datetime.fromisoformat(self._settings.start_time).isoformat()}'::TIMESTAMPTZ)"
-        return f"{seconds} + CASE WHEN {seconds} < {YEAR_2000} THEN {start} ELSE 0 END"
+        start = datetime.fromisoformat(self._settings.start_time).timestamp()
+        return f"{seconds} + CASE WHEN {seconds} < {YEAR_2000} THEN {start}::DOUBLE ELSE 0 END"
 
     def _ground_point(self) -> tuple[str, str]:
         """Of a box, the middle of its bottom edge."""
@@ -117,6 +123,10 @@ class Cells:
                 dated = rf"regexp_matches({self._text(role)}, '\d[-/]\w+[-/]\d|\d:\d')"
                 complaint += f" || if({dated}, ' or date. Pass --date-format, such as ''%d/%m/%Y %H:%M:%S''', '')"
             cases.append(f"WHEN NOT coalesce(abs({value}) < {limit}, false) THEN {complaint}")  # NaN too
+        if self._first_date and not self._settings.date_format:
+            unlike = f"regexp_matches({self._text('t')}, '{_NO_ZONE}') != {self.zoneless}"
+            has = "a zone" if self.zoneless else "no zone"
+            cases.append(f"WHEN {unlike} THEN 'its time has {has}, unlike the first date in the file'")
         if "width" in roles:
             cases.append("WHEN width_ < 0 OR height_ < 0 THEN 'the box has a negative size'")
         if "right" in roles:

@@ -102,7 +102,7 @@ def _first(source: Source, place: int) -> str:
 
 def _lacks(source: Source, what: str, options: str) -> UnreadableFile:
     if "\0" in "".join(source.header):
-        return UnreadableFile("it is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
+        return UnreadableFile("it is not UTF-8 text. Save a spreadsheet as CSV; for UTF-16, pass --encoding utf-16.")
     return UnreadableFile(
         f"it lacks a column for {what}. The first line must name the columns, and has {_listed(source.header)}."
         f" Pass {options}."

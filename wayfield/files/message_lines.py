@@ -1,26 +1,28 @@
 """Reads JSON Lines of trackers' messages. Each camera's wait on disk, in the file's order, for its turn."""
 
-import codecs
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
 
-from streams.formats import decode
+from streams.formats import decode, recognise
+from streams.formats.naming import with_channel
 from streams.messages import MAX_MESSAGE_BYTES, Message, TrackEnd, UnreadableMessage
 from streams.records import Batch, BatchBuilder, encode_record
+from wayfield.files.access import compression, first_bytes, open_text, path_literal, scratch_database
 from wayfield.files.recording import LISTED_BAD_ROWS, Recording, require_few_cameras
 from wayfield.files.settings import FileSettings
-from wayfield.files.sources import open_bytes
 
 HELD_BYTES = 4 * 2**20  # of batches, between one write to disk and the next
 
+Entries = Generator[tuple[int, bytes], None, None]
 _decode_batch = msgspec.msgpack.Decoder(Batch).decode
 
 
@@ -29,14 +31,15 @@ class _ByCamera:
         self.sightings = Counter[str]()
         self._disk = disk
         self._builders: dict[str, BatchBuilder] = {}
-        self._held = 0
+        self._held = self._messages = 0
         self._spans: dict[str, array[int]] = defaultdict(lambda: array("q"))  # offset, size, offset, size...
 
-    def add(self, camera: str, message: Message, line: int) -> None:
+    def add(self, camera: str, message: Message) -> None:
         if not (builder := self._builders.get(camera)):
             builder = self._builders[camera] = BatchBuilder(camera)
         self._held -= builder.size
-        builder.add([message], "", 0, line, math.nan)
+        self._messages += 1
+        builder.add([message], "", 0, self._messages, math.nan)
         self._held += builder.size
         self.sightings[camera] += 0 if isinstance(message, TrackEnd) else len(message.x)
         require_few_cameras(len(self.sightings))
@@ -57,30 +60,55 @@ class _ByCamera:
 
 @contextmanager
 def open_message_lines(path: Path, camera: str, settings: FileSettings) -> Iterator[Recording]:
-    with TemporaryFile() as disk:
-        by_camera, bad_rows, problems, count = _ByCamera(disk), 0, list[str](), 0
-        for number, line in _lines(path):
-            try:
-                messages = decode(line)
-                fault = next((message.fault for message in messages if message.fault), "")
-            except UnreadableMessage as error:
-                messages, fault = [], str(error)
+    """The first message in a known format gives the format of the file."""
+    unit, entries = ("Message", _objects(path)) if _spans_lines(path) else ("Line", _lines(path, settings.encoding))
+    with TemporaryFile() as disk, closing(entries):
+        by_camera, bad_rows, problems, format_name = _ByCamera(disk), 0, list[str](), None
+        for number, data in entries:
+            format_name = format_name or recognise(data)
+            messages, fault = _decode(data, format_name)
             for message in messages:
-                count += 1
-                by_camera.add(message.camera or camera, message, count)
+                by_camera.add(with_channel(message.camera or camera, message), message)
             if fault and (bad_rows := bad_rows + 1) <= LISTED_BAD_ROWS:
-                problems.append(f"Line {number}: {fault.rstrip('.')}.")
+                problems.append(f"{unit} {number}: {fault.rstrip('.')}.")
         by_camera.write()
         cameras = dict(sorted(by_camera.sightings.items()))
-        yield Recording("JSON Lines", cameras, by_camera.batches, bad_rows, problems, [])
+        yield Recording(f"JSON: {format_name}", cameras, by_camera.batches, bad_rows, problems, [])
 
 
-def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def _decode(data: bytes, format_name: str | None) -> tuple[list[Message], str]:
+    try:
+        messages = decode(data, format_name or "wayfield")
+    except UnreadableMessage as error:
+        if error.cause == "invalid" and not format_name:
+            return [], "it is in no format that wayfield knows"
+        if error.cause == "invalid" and (other := recognise(data)) not in (None, format_name):
+            return [], f"it is {other}, but the file began with {format_name}"
+        return [], str(error)
+    return messages, next((message.fault for message in messages if message.fault), "")
+
+
+def _lines(path: Path, encoding: str) -> Entries:
     """Those that are not blank. One that is too long is cut just past the limit, for the decoder to refuse."""
-    with open_bytes(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_MESSAGE_BYTES + 2), b""), 1):
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_MESSAGE_BYTES + 2), ""), 1):
             rest = line
-            while rest and not rest.endswith(b"\n"):
+            while rest and not rest.endswith("\n"):
                 rest = file.readline(MAX_MESSAGE_BYTES)
-            if message := line.removeprefix(codecs.BOM_UTF8).strip():
-                yield number, message
+            if message := line.strip():
+                yield number, message.encode(errors="surrogateescape")
+
+
+def _spans_lines(path: Path) -> bool:
+    """DL Streamer writes one array, and DeepStream indents each message."""
+    return bool(re.match(rb"\[\s*\{|\{\s*[\r\n]\s*\"", first_bytes(path)))
+
+
+def _objects(path: Path) -> Entries:
+    shape = "array" if first_bytes(path).startswith(b"[") else "unstructured"
+    with scratch_database() as database:
+        database.execute(
+            f"FROM read_json_objects({path_literal(path)}, format='{shape}', compression='{compression(path)}',"
+            f" maximum_object_size={MAX_MESSAGE_BYTES}, hive_partitioning=false)"
+        )
+        yield from enumerate((row[0].encode() for row in iter(database.fetchone, None)), 1)

@@ -1,16 +1,15 @@
 """Opens a recording with the reader for its kind."""
 
-import codecs
 import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from wayfield.files.access import first_bytes
 from wayfield.files.message_lines import open_message_lines
 from wayfield.files.recording import Recording, UnreadableFile
 from wayfield.files.settings import FileSettings
-from wayfield.files.sources import open_bytes
 from wayfield.files.tables import open_table
 
 
@@ -22,25 +21,18 @@ def open_recording(path: Path, settings: FileSettings) -> Iterator[Recording]:
         try:
             if not path.is_file():
                 raise UnreadableFile("it is not a file. A pipe cannot be read twice, so save its output first.")
-            if not _start(path):
+            if not first_bytes(path):
                 raise UnreadableFile("it is empty.")
-            if holds_messages(path):
-                recording = stack.enter_context(open_message_lines(path, camera, settings))
-            else:
-                recording = stack.enter_context(open_table(path, camera, settings, _start(path).startswith(b"PAR1")))
+            reader = open_message_lines if holds_messages(path) else open_table
+            recording = stack.enter_context(reader(path, camera, settings))
             if not recording.rows:
                 raise UnreadableFile(" ".join(["it has no usable rows.", *recording.problems[:1]]))
             yield recording
-        except (UnreadableFile, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        except (UnreadableFile, UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise UnreadableFile(f"Cannot read {path}: {error}") from error
 
 
 def holds_messages(path: Path) -> bool:
     """Whether it is JSON Lines, and not a table."""
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    return _start(path).startswith(b"{") or bool(suffixes & {".jsonl", ".ndjson", ".json"} and ".csv" not in suffixes)
-
-
-def _start(path: Path) -> bytes:
-    with open_bytes(path) as file:
-        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return suffix in (".jsonl", ".ndjson", ".json") or first_bytes(path).startswith(b"{")

@@ -18,11 +18,10 @@ class FileSettings:
     start_time: str | None = setting(
         None, "When the recording began, such as 2026-05-04T10:15:30Z, for a table whose times count from zero."
     )
-    time_zone: str | None = setting(None, "The zone of dates that state none, such as Europe/Berlin. Unset: UTC.")
     date_format: str | None = setting(
         None, "How a table spells its dates if the year is not first, such as '%d/%m/%Y %H:%M:%S.%f'."
     )
-    encoding: Literal["utf-8", "utf-16", "latin-1"] = setting("utf-8", "The encoding of a CSV or MOTChallenge file.")
+    encoding: Literal["utf-8", "utf-16", "latin-1"] = setting("utf-8", "The encoding of a text file.")
     camera_name: str | None = setting(
         None, "The camera of sightings that name none. Unset: the file's name, up to its first dot."
     )
@@ -31,8 +30,14 @@ class FileSettings:
         require_between("frame_rate", self.frame_rate, 0.001, 10_000)
         for role in self.column.keys() - USUAL_NAMES.keys():
             raise ValueError(f"column has the role {role!r}, but the roles are {', '.join(USUAL_NAMES)}")
-        if self.start_time is not None:
-            try:
-                datetime.fromisoformat(self.start_time)
-            except ValueError:
-                raise ValueError(f"start_time is {self.start_time!r}, but must be like 2026-05-04T10:15:30Z") from None
+        if self.start_time is not None and not _has_zone(self.start_time):
+            raise ValueError(
+                f"start_time is {self.start_time!r}, but must be like 2026-05-04T10:15:30+02:00, with a zone"
+            )
+
+
+def _has_zone(time: str) -> bool:
+    try:
+        return datetime.fromisoformat(time).tzinfo is not None
+    except ValueError:
+        return False

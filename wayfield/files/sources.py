@@ -1,33 +1,20 @@
 """A CSV or Parquet file as a DuckDB query, whose columns are `place` and the cells c0, c1 and so on."""
 
 import csv
-import gzip
-import io
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
 
 import duckdb
 
+from wayfield.files.access import compression, literal, open_text, path_literal
+from wayfield.files.recording import UnreadableFile
+
 SAMPLE_ROWS = 200
 MAX_LINE_BYTES = 2**21
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")  # type: ignore[return-value]
-
-
-def literal(text: str) -> str:
-    return str(duckdb.ConstantExpression(text))
-
-
-def _pattern(path: Path) -> str:
-    """DuckDB takes a path as a pattern."""
-    return literal("".join(f"[{letter}]" if letter in "*?[" else letter for letter in str(path.absolute())))
+MAX_COLUMNS = 2_500
+MAX_HEADER_LENGTH = 50_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class ParquetSource:
@@ -35,7 +22,7 @@ class ParquetSource:
     decimal_comma = False
 
     def __init__(self, path: Path, database: duckdb.DuckDBPyConnection) -> None:
-        self._scan = f"read_parquet({_pattern(path)}, hive_partitioning=false)"
+        self._scan = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
         self.header: list[str] = [name for name, *_ in database.execute(f"DESCRIBE FROM {self._scan}").fetchall()]
         rows = database.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {self._scan} LIMIT {SAMPLE_ROWS}").fetchall()
         self.sample = [[cell or "" for cell in row] for row in rows]
@@ -52,7 +39,7 @@ class ParquetSource:
 
 
 class TextSource:
-    """Every cell is read as text, so that nothing is guessed from the first rows but the separator."""
+    """Every cell is read as text, so that no type is guessed from the first rows."""
 
     kind = "CSV"
     BLANK, RUNAWAY_QUOTE = "blank", "a quote is not closed"
@@ -61,14 +48,19 @@ class TextSource:
         self._path, self._database, self._encoding = path, database, encoding
         self._quote, self._header_rows = '"', 1
         self._options = (
-            f"{_pattern(path)}, header=false, null_padding=true, strict_mode=false, comment='', parallel=false,"
-            f" encoding='{encoding}', compression='{'gzip' if is_gzipped(path) else 'none'}', hive_partitioning=false,"
+            f"{path_literal(path)}, header=false, null_padding=true, strict_mode=false, comment='', parallel=false,"
+            f" encoding='{encoding}', compression='{compression(path)}', hive_partitioning=false,"
             f" max_line_size={MAX_LINE_BYTES}, buffer_size={2 * MAX_LINE_BYTES}"
         )
-        sniff = f"sniff_csv({self._options}, sample_size=1, quote='', all_varchar=true, ignore_errors=true)"
-        self._separator, cells = database.execute(f"SELECT Delimiter, len(Columns) FROM {sniff}").fetchall()[0]
-        if cells == 1:
-            self._separator, cells = " ", 64
+        with open_text(path, encoding) as text:
+            first_line = next(filter(str.strip, iter(lambda: text.readline(MAX_HEADER_LENGTH), "")), "")
+        try:  # on the first line alone, so that a damaged row cannot mislead it
+            self._separator = csv.Sniffer().sniff(first_line, ",;\t ").delimiter
+        except csv.Error:
+            self._separator = ","
+        cells = first_line.count(self._separator) + 1
+        if cells > MAX_COLUMNS or len(first_line) == MAX_HEADER_LENGTH:
+            raise UnreadableFile(f"its first line has over {MAX_COLUMNS:,} columns, or is too long.")
         self.decimal_comma = self._separator == ";"
         rows = database.execute(f"FROM {self._scan(cells, 'ignore_errors')} LIMIT {SAMPLE_ROWS}").fetchall()
         self.header, *self.sample = [[(cell or "").strip() for cell in row] for row in rows] or [[]]
@@ -79,6 +71,12 @@ class TextSource:
         """For a file whose first line is data."""
         self.sample.insert(0, self.header)
         self.kind, self.header, self._header_rows = kind, list(names), 0
+
+    def has_runaway_quote(self, table: str) -> bool:
+        """Whether the scan that made `table` lost lines inside a cell."""
+        long_cells = "FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM'"
+        query = f"SELECT EXISTS (FROM {table} WHERE fault = '{self.RUNAWAY_QUOTE}') OR EXISTS ({long_cells})"
+        return bool(self._database.execute(query).fetchall()[0][0])
 
     def ignore_quotes(self) -> None:
         self._quote = ""
@@ -108,11 +106,11 @@ class TextSource:
         """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""
         causes, unread, place = dict(faults), self.unread_rows(), 0
         csv.field_size_limit(2**31 - 1)
-        with io.TextIOWrapper(open_bytes(self._path), self._encoding, "replace", newline="") as text:
+        with open_text(self._path, self._encoding) as text:
             quoting = csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE
             reader = csv.reader(text, delimiter=self._separator, quoting=quoting)  # type: ignore[arg-type]
             while (causes or unread) and (row := next(reader, None)) is not None:
-                if unread and "\N{REPLACEMENT CHARACTER}" in "".join(row):
+                if unread and _UNDECODED.search("".join(row)):
                     unread -= 1
                     yield f"Line {reader.line_num}: it is not {self._encoding.upper()}. Pass --encoding latin-1."
                 elif unread and sum(map(len, row)) + len(row) > MAX_LINE_BYTES:

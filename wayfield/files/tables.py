@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -12,13 +11,13 @@ import numpy as np
 
 from streams.assembly.clock import FAR
 from streams.records import Batch, batch_of_sightings
+from wayfield.files.access import first_bytes, scratch_database
 from wayfield.files.cells import IGNORED, Cells
 from wayfield.files.layout import find_layout
 from wayfield.files.recording import LISTED_BAD_ROWS, MAX_CAMERAS, Recording, UnreadableFile, require_few_cameras
 from wayfield.files.settings import FileSettings
-from wayfield.files.sources import ParquetSource, Source, TextSource, literal
+from wayfield.files.sources import ParquetSource, Source, TextSource
 
-MEMORY_LIMIT = "128MB"
 BATCH_ROWS = 50_000
 SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2100
 
@@ -40,18 +39,11 @@ OUT_OF_ORDER = f"""
 
 
 @contextmanager
-def open_table(path: Path, camera: str, settings: FileSettings, parquet: bool) -> Iterator[Recording]:
-    with TemporaryDirectory(prefix="wayfield-") as scratch:
-        # One thread needs the least memory and CPU, and keeps the rows in the file's order.
-        config = {"memory_limit": MEMORY_LIMIT, "threads": "1", "autoinstall_known_extensions": "false"}
-        with duckdb.connect(config={**config, "temp_directory": scratch}) as database:
-            try:
-                database.execute("SET enable_progress_bar = false")
-                database.execute(f"SET TimeZone = {literal(settings.time_zone or 'UTC')}")
-                source = ParquetSource(path, database) if parquet else TextSource(path, database, settings.encoding)
-                yield _Table(database, source).read(camera, settings)
-            except duckdb.Error as error:
-                raise UnreadableFile(str(error).splitlines()[0]) from error
+def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Recording]:
+    with scratch_database() as database:
+        parquet = first_bytes(path).startswith(b"PAR1")
+        source = ParquetSource(path, database) if parquet else TextSource(path, database, settings.encoding)
+        yield _Table(database, source).read(camera, settings)
 
 
 class _Table:
@@ -62,14 +54,13 @@ class _Table:
         source = self._source
         layout = find_layout(source, settings)
         cells = Cells(source, layout, settings)
+        self._zoneless = cells.zoneless
         self._run(f"CREATE TABLE sightings AS {cells.query(camera)}")
-        if isinstance(source, TextSource) and self._count(f"fault = '{source.RUNAWAY_QUOTE}'"):
+        if isinstance(source, TextSource) and source.has_runaway_quote("sightings"):
             source.ignore_quotes()  # or one stray quote would cost every line after it
             self._run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
 
         notes = layout.notes
-        if cells.assumes_utc():
-            notes.append("The dates state no zone, and were taken as UTC. Pass --time-zone if they are local.")
         if ignored := self._count(f"fault = '{IGNORED}'"):
             if self._count("fault IS NULL"):
                 notes.append(f"Rows left out because their seventh column is 0, which means ignore: {ignored:,}.")
@@ -80,10 +71,8 @@ class _Table:
         faults = self._run(f"SELECT place, fault FROM sightings WHERE {bad} LIMIT {LISTED_BAD_ROWS}")
         problems = list(islice(source.locate(faults), LISTED_BAD_ROWS)) if bad_rows else []
 
-        counts = (
-            f"SELECT camera, count(*) FROM sightings WHERE fault IS NULL GROUP BY 1 ORDER BY 1 LIMIT {MAX_CAMERAS + 1}"
-        )
-        self._cameras = dict(self._run(counts))
+        counts = "SELECT camera, count(*) FROM sightings WHERE fault IS NULL GROUP BY 1 ORDER BY 1"
+        self._cameras = dict(self._run(f"{counts} LIMIT {MAX_CAMERAS + 1}"))
         require_few_cameras(len(self._cameras))
         self._put_in_order()
         if "t" in layout.places:
@@ -122,7 +111,7 @@ class _Table:
         names = ids.tolist() + classes.tolist()
         places = {name: place for place, name in enumerate(dict.fromkeys(names))}
         numbers = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
-        return batch_of_sightings(camera, list(places), t, x, y, numbers[: len(t)], numbers[len(t) :])
+        return batch_of_sightings(camera, list(places), t, x, y, numbers[: len(t)], numbers[len(t) :], self._zoneless)
 
     def _count(self, condition: str) -> int:
         return int(self._run(f"SELECT count(*) FROM sightings WHERE {condition}")[0][0])
