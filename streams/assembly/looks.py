@@ -9,8 +9,10 @@ from clustering.jit import kernel
 from streams.assembly.open_track import distance
 from streams.assembly.rows import Struct
 
-LOOK_DISTANCE = 0.08  # of the scene's diagonal
-LEAST_SECONDS = 0.5
+# In diagonals of the scene. Looks are close together at first, when most of the way is still ahead.
+FIRST_LOOK, LEAST_STRIDE, MOST_STRIDE = 0.035, 0.015, 0.08
+STRIDE_GROWTH = 0.35  # of the way gone so far
+LEAST_SECONDS = 0.15
 STANDING_SECONDS = 5.0
 STANDING_GROWTH = 0.25  # of the time stood so far, so a parked car costs next to nothing
 LONGEST_WAIT = 60.0
@@ -24,7 +26,10 @@ def take_look(scene: Struct, track: Struct) -> bool:
     if waited < LEAST_SECONDS:
         return False
     size = max(scene.diagonal, scene.earlier_diagonal)
-    if distance(track.x - track.looked_x, track.y - track.looked_y) > LOOK_DISTANCE * size:
+    stride = min(max(STRIDE_GROWTH * track.gone, LEAST_STRIDE * size), MOST_STRIDE * size)
+    moved = distance(track.x - track.looked_x, track.y - track.looked_y)
+    if moved > (stride if track.gone else FIRST_LOOK * size):
+        track.gone += moved
         track.looked_x, track.looked_y, track.moved_at = track.x, track.y, track.t
     elif waited < min(max(STANDING_SECONDS, STANDING_GROWTH * (track.looked_at - track.moved_at)), LONGEST_WAIT):
         return False

@@ -15,7 +15,8 @@ FADE = 0.7  # what is left of a track's top speed and longest interval after eac
 OPEN_TRACK = layout(
     # t, x and y are the last point's. `seen` is later than t while a point is held, as a possible leap.
     # `drift` is the smoothed velocity, and `lull` the time since the frame before the track's first.
-    "t x y seen speed drift_x drift_y interval lull held_x held_y looked_at looked_x looked_y moved_at",
+    # The fields from `looked_at` on belong to looks.py.
+    "t x y seen speed drift_x drift_y interval lull held_x held_y looked_at looked_x looked_y moved_at gone",
     "name count sightings held held_label",
     ("labels", "<i8", CLASS_CANDIDATES),
     ("votes", "<i8", CLASS_CANDIDATES),
@@ -28,7 +29,7 @@ def begin(track: Struct, points: np.ndarray, name: int, t: float, x: float, y: f
     track.name = name
     track.count = track.sightings = track.held = track.held_label = 0
     track.drift_x = track.drift_y = 0.0
-    track.speed = track.interval = track.lull = track.held_x = track.held_y = 0.0
+    track.speed = track.gone = track.interval = track.lull = track.held_x = track.held_y = 0.0
     track.looked_at, track.looked_x, track.looked_y, track.moved_at = t, x, y, t
     for place in range(CLASS_CANDIDATES):
         track.labels[place] = track.votes[place] = 0
