@@ -20,6 +20,7 @@ from streams.service.topics import Topics
 from tools.kafka import free_port
 
 WAYFIELD = [sys.executable, "-m", "wayfield"]
+Launch = Callable[[list[str], Path], Any]  # from arguments and a log file to something like a Popen
 _LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -32,12 +33,16 @@ def wait_for(condition: Callable[[], Any], what: str, seconds: float = 90) -> An
     return result
 
 
+def spawn(arguments: list[str], log: Path) -> Any:
+    with log.open("wb") as output:
+        return subprocess.Popen([*WAYFIELD, *arguments], stdout=output, stderr=output)
+
+
 class Worker:
-    def __init__(self, command: list[str], log: Path) -> None:
+    def __init__(self, arguments: list[str], log: Path, launch: Launch) -> None:
         self.port = free_port()
         self.log = log
-        with log.open("wb") as output:
-            self.process = subprocess.Popen([*command, f"--http-port={self.port}"], stdout=output, stderr=output)
+        self.process = launch([*arguments, f"--http-port={self.port}"], log)
 
     def get(self, path: str) -> str | None:
         """The body, or None for anything but a success."""
@@ -67,10 +72,11 @@ class Worker:
 class Installation:
     """Workers and topics under a prefix of their own, so that many can share a broker."""
 
-    def __init__(self, broker: str, folder: Path, **options: Any) -> None:
+    def __init__(self, broker: str, folder: Path, launch: Launch = spawn, **options: Any) -> None:
         name = uuid.uuid4().hex[:8]
         self.broker = broker
         self.folder = folder
+        self.launch = launch
         self.options = {"broker": broker, "prefix": f"wayfield-{name}", "source_prefix": f"tracks-{name}."} | options
         named = {name: self.options[name] for name in ("prefix", "source_prefix", "partitions") if name in self.options}
         self.topics = Topics(ServiceSettings(**named))
@@ -92,10 +98,10 @@ class Installation:
                 print(worker.log.read_text(), file=sys.stderr)
         self._reader.close()
 
-    def start(self, disk: str = "a", program: list[str] = WAYFIELD, **options: Any) -> Worker:
+    def start(self, disk: str = "a", launch: Launch | None = None, **options: Any) -> Worker:
         given = self.options | {"data_dir": self.folder / disk} | options
-        command = [*program, "worker", *(f"--{name.replace('_', '-')}={value}" for name, value in given.items())]
-        self.workers.append(Worker(command, self.folder / f"worker-{len(self.workers)}.log"))
+        arguments = ["worker", *(f"--{name.replace('_', '-')}={value}" for name, value in given.items())]
+        self.workers.append(Worker(arguments, self.folder / f"worker-{len(self.workers)}.log", launch or self.launch))
         return self.workers[-1]
 
     def source(self, camera: str) -> str:

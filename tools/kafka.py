@@ -88,6 +88,7 @@ class Kafka:
             "transaction.state.log.min.isr": "1",
             "transaction.state.log.num.partitions": "1",
             "group.initial.rebalance.delay.ms": "0",
+            "group.min.session.timeout.ms": "2000",
             "broker.heartbeat.interval.ms": "500",
             "broker.session.timeout.ms": "4000",  # a restart waits this long
             "log.cleaner.dedupe.buffer.size": str(16 << 20),

@@ -19,6 +19,7 @@ from streams.service.partition import Partition, Setup
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings
 from streams.service.snapshots import Snapshots
+from streams.service.throttle import Progress
 from streams.service.topics import Topics
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ class CameraStage:
         self._health = health
         self._outputs = Outputs(self.producer, topics, setup.alerts.alert_format)
         self._snapshots = Snapshots(create_table(app, topics), kafka)
+        self._progress = Progress(kafka, topics)
         self._loaded = False
         self._rebalances = 0
         self._holes: set[int] = set()
@@ -143,6 +145,7 @@ class CameraStage:
 
     async def _keep_house(self) -> None:
         self.producer.check()
+        self._progress.say({number: partition.next_offset for number, partition in self.partitions.items()})
         busy, self._records_this_round = self._records_this_round >= BUSY_RECORDS, 0
         faust_internals.pace_fetches(self._app, *(WHEN_BUSY if busy else WHEN_IDLE))
         now = time.monotonic()
@@ -167,7 +170,8 @@ class CameraStage:
         return [
             partition
             for number, partition in self.partitions.items()
-            if (now - interval * number / self._setup.partitions) % interval < now - before and _is_unsaved(partition)
+            if (now - interval * number / self._setup.layout.partitions) % interval < now - before
+            and _is_unsaved(partition)
         ]
 
     async def _seek(self, partitions: list[Partition]) -> None:
@@ -193,7 +197,8 @@ class CameraStage:
         metrics.UNSAVED_SECONDS.set(now - min((p.unsaved_since or now for p in partitions), default=now))
 
     def _lag(self, partition: Partition) -> int:
-        return max(0, (self._app.consumer.highwater(self._input(partition.number)) or 0) - partition.next_offset)
+        end = max(self._app.consumer.highwater(self._input(partition.number)) or 0, partition.end_offset)
+        return max(0, end - partition.next_offset)
 
     def _input(self, number: int) -> TP:
         return TP(self._topics.by_camera, number)

@@ -12,6 +12,7 @@ from aiokafka import ConsumerRecord
 from faust.transport.utils import DefaultSchedulingStrategy
 from faust.types import TP
 
+from streams.service.connection import tls_context
 from streams.service.settings import KafkaSettings, ServiceSettings
 from streams.service.topics import Topics
 
@@ -42,6 +43,7 @@ def create_app(kafka: KafkaSettings, settings: ServiceSettings, partitions: int,
     return ConsumerOnly(
         topics.camera_group,
         broker=[f"kafka://{address}" for address in kafka.addresses],
+        broker_credentials=_credentials(kafka),
         broker_client_id="wayfield",
         broker_session_timeout=settings.session_seconds,
         broker_heartbeat_interval=1.0,
@@ -62,6 +64,18 @@ def create_app(kafka: KafkaSettings, settings: ServiceSettings, partitions: int,
         topic_partitions=partitions,
         web_enabled=False,  # it would serve table values to anyone
     )
+
+
+def _credentials(kafka: KafkaSettings) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    context = tls_context(kafka)
+    if kafka.uses_sasl:
+        return faust.SASLCredentials(
+            username=kafka.sasl_username,
+            password=kafka.sasl_password,
+            mechanism=kafka.sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None
 
 
 def create_table(app: faust.App, topics: Topics) -> Any:

@@ -12,7 +12,6 @@ log = logging.getLogger(__name__)
 
 STAGES = ("intake", "cameras")
 UNHEALTHY_SECONDS = 120.0
-STALLED_SECONDS = 360.0
 
 
 class Health:

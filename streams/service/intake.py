@@ -23,6 +23,7 @@ from streams.service.health import Health
 from streams.service.outputs import Origin, Outputs
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings
+from streams.service.throttle import REVIEW_SECONDS, Throttle
 from streams.service.topics import Topics
 from streams.sources import SourceTopic
 
@@ -76,17 +77,19 @@ class Intake:
                 "logger": logging.getLogger("kafka"),
             }
         )
+        self._throttle = Throttle(kafka, topics, self._consumer)
 
     def run(self) -> None:
         self._consumer.subscribe(self._topics.sources.expressions, on_assign=self._on_assign, on_revoke=self._on_revoke)
         self._health.waiting("intake", None)
         committed_at = 0.0
         while not self._health.stopping.is_set():
-            if polled := self._consumer.consume(1, COMMIT_SECONDS):
+            if polled := self._consumer.consume(1, REVIEW_SECONDS if self._throttle.holding else COMMIT_SECONDS):
                 self._forward(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS))
             if time.monotonic() - committed_at >= COMMIT_SECONDS:
                 self._commit()
                 committed_at = time.monotonic()
+            self._throttle.review()
             self._health.moved("intake")
         self._commit()
         self._consumer.close()
@@ -138,7 +141,9 @@ class Intake:
 
     def _send(self, builder: BatchBuilder) -> None:
         partition = partition_of(builder.camera, self._partitions)
-        record = encode_record(builder.build())
+        batch = builder.build()
+        record = encode_record(batch)
+        self._throttle.forwarded(builder.camera, batch.sources, partition, len(record))
         self._producer.send(self._topics.by_camera, builder.camera.encode(), record, partition=partition)
 
     def _commit(self) -> None:

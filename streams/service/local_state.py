@@ -1,7 +1,6 @@
 """The worker's folder. It holds only a copy of the changelog, so whatever is in doubt is thrown away."""
 
 import fcntl
-import hashlib
 import logging
 import shutil
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ from pathlib import Path
 from rocksdict import Options, Rdict
 
 from streams.service.errors import ServiceError
-from streams.service.topics import Cluster, Topics
+from streams.service.layout import Layout
+from streams.service.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +31,11 @@ def locked(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def table_folder(cluster: Cluster, topics: Topics) -> Path:
+def table_folder(settings: ServiceSettings, layout: Layout) -> Path:
     """A folder with nothing in it from another cluster, from an earlier changelog of the same name, or damaged."""
-    cluster_tag = hashlib.sha256(cluster.id.encode()).hexdigest()[:12]
-    folder = topics.settings.data_dir.resolve() / f"{topics.settings.prefix}-{cluster_tag}"
+    folder = settings.data_dir.resolve() / f"{settings.prefix}-{layout.id}"
     for database in folder.glob("*.db"):
-        if topics.changelog in cluster.created or _is_damaged(database):
+        if _is_damaged(database):
             shutil.rmtree(database)
     return folder
 

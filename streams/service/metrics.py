@@ -27,6 +27,7 @@ NOTICES = _counter("notices", "Notices that something is wrong with a camera's i
 RETENTION_LOSSES = _counter("retention_losses", "Times that Kafka had deleted input before it was read.", "stage")
 PARTITIONS = _gauge("partitions", "Partitions of the internal topic that this worker is working on.")
 LAG = _gauge("lag_records", "Records in those partitions that are still to be applied.")
+PAUSED_SOURCES = _gauge("paused_sources", "Source partitions held back because their camera is flooding.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest work that no checkpoint holds yet.")
 CHECKPOINT_BYTES = _counter("checkpoint_bytes", "Bytes of camera state written to the changelog.")
 CHECKPOINT_SECONDS = Histogram("wayfield_checkpoint_seconds", "Time that a checkpoint took.", registry=REGISTRY)

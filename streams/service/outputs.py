@@ -12,6 +12,7 @@ from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, Scene
 from streams.messages import MAX_MESSAGE_BYTES
 from streams.service import metrics
 from streams.service.producer import Producer
+from streams.service.route_keeper import PLACE_HEADER
 from streams.service.topics import Topics
 from streams.settings import AlertFormat
 
@@ -51,13 +52,16 @@ class Outputs:
         }
         self._warned_at: dict[str, float] = {}
 
-    def publish(self, events: list[Event]) -> None:
-        for event in events:
+    def publish(self, events: list[Event], place: str) -> None:
+        """`place` names the record that caused them."""
+        for number, event in enumerate(events):
             if isinstance(event, Notice):
                 metrics.NOTICES.labels(event.cause).inc()
                 log.warning("Camera %r: %r", event.camera, event.message)
             topic, sent = self._destinations[type(event)]
             value, headers = encode_as(event, self._alert_format), headers_of(event, self._alert_format)
+            if isinstance(event, RouteEvent):
+                headers = [*headers, (PLACE_HEADER, f"{place}:{number}")]
             self._producer.send(topic, event_key(event), value, headers=headers)
             sent.inc()
 

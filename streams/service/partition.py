@@ -13,6 +13,7 @@ from streams.records import Batch, decode_record
 from streams.service import metrics
 from streams.service.backlog import Source
 from streams.service.errors import ServiceError
+from streams.service.layout import Layout
 from streams.service.outputs import Origin, Outputs
 from streams.service.snapshots import Snapshot
 from streams.settings import AlertSettings, CameraSettings
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 
 
 class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
-    partitions: int
     sources: list[Source]
     state: bytes
 
@@ -30,7 +30,7 @@ class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
 class Setup:
     camera: CameraSettings
     model: ModelSettings
-    partitions: int
+    layout: Layout
     alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
@@ -49,6 +49,7 @@ class Partition:
     def __init__(self, number: int, offset: int, snapshots: list[Snapshot], setup: Setup, outputs: Outputs) -> None:
         self.number = number
         self.next_offset = self.committed_offset = offset
+        self.end_offset = 0  # as last seen by a client other than Faust's, which may have stalled unseen
         self.unsaved_since: float | None = None
         self._setup = setup
         self._outputs = outputs
@@ -71,7 +72,7 @@ class Partition:
         snapshots = []
         for name, camera in self.cameras.items():
             if camera.offset > camera.saved_offset:
-                saved = _Saved(self._setup.partitions, sorted(camera.sources), camera.pipeline.to_bytes())
+                saved = _Saved(sorted(camera.sources), camera.pipeline.to_bytes())
                 snapshots.append(Snapshot(name, camera.offset, msgspec.msgpack.encode(saved)))
                 camera.saved_offset, camera.reported_offset = camera.offset, None
                 camera.state_bytes = len(snapshots[-1].state)
@@ -112,7 +113,8 @@ class Partition:
             origin = Origin(record.camera, stored.topic, self.number, stored.offset)
             self._outputs.dead_letter(origin, stored.value, "camera_failed", repr(error))
         else:
-            self._outputs.publish(events)
+            if events:
+                self._outputs.publish(events, f"{self._setup.layout.id}:{self.number}:{stored.offset}")
 
     def _restore(self, snapshot: Snapshot) -> LiveCamera:
         try:
@@ -123,11 +125,6 @@ class Partition:
                 f"Cannot read the saved state of camera {snapshot.camera!r}, and left it as it is: {error}. "
                 "Run the version that wrote it, or start afresh with a new --prefix."
             ) from None
-        if saved.partitions != self._setup.partitions:
-            raise ServiceError(
-                f"The internal topics had {saved.partitions} partitions and now have {self._setup.partitions}, "
-                "which parts cameras from their models. Start afresh with a new --prefix."
-            )
         return LiveCamera(
             pipeline, snapshot.offset, snapshot.offset, state_bytes=len(snapshot.state), sources=set(saved.sources)
         )

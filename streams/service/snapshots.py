@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from confluent_kafka import Message
 from faust.types import TP
 
-from streams.service import faust_internals, metrics
+from streams.service import faust_internals, layout, metrics
 from streams.service.errors import ServiceError
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings
@@ -51,6 +51,8 @@ class Snapshots:
         newest: dict[str, Snapshot] = {}
         keys = self._keys[partition] = defaultdict(set)
         for key, state in faust_internals.stored_items(self._table, partition):
+            if key.endswith(layout.KEY_END):
+                continue
             camera, _, offset = key.decode(errors="replace").rpartition("@")
             if not offset.isdecimal():
                 raise ServiceError(f"{self._topic} has the key {key[:100]!r}, which this version did not write")

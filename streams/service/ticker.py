@@ -40,7 +40,7 @@ class Ticker:
         while not self._health.stopping.is_set():
             try:
                 if not reachable or time.monotonic() - answered_at > PING_SECONDS:
-                    await asyncio.to_thread(self._backlog.ping)
+                    await self._ping()
                     if not reachable:
                         log.info("Kafka answers again")
                     answered_at, reachable = time.monotonic(), True
@@ -52,6 +52,11 @@ class Ticker:
                 self._unreachable_at, reachable = time.monotonic(), False
             self._health.waiting("kafka", None if reachable else "no answer from the brokers")
             await asyncio.sleep(TICK_SECONDS)
+
+    async def _ping(self) -> None:
+        partitions = self._partitions.copy()
+        for number, end in (await asyncio.to_thread(self._backlog.internal_ends, list(partitions))).items():
+            partitions[number].end_offset = end
 
     async def _tick(self) -> None:
         now = time.monotonic()

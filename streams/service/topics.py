@@ -2,18 +2,20 @@
 
 import logging
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ClusterMetadata, NewTopic
 
+from streams.service.connection import CONNECT_SECONDS, connect
 from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.settings import IntakeSettings
+from streams.sources import Sources
 
 log = logging.getLogger(__name__)
 
 MAX_RECORD_BYTES = 16 << 20  # room for a camera's state, or for a dead letter that holds a large message
-CONNECT_SECONDS = 10
 OUTPUT_PARTITIONS = 6
 _MINUTE_MS = 60_000
 _DAY_MS = 24 * 60 * _MINUTE_MS
@@ -25,15 +27,10 @@ class TopicSpec(NamedTuple):
     config: dict[str, int | str]
 
 
-class Cluster(NamedTuple):
-    id: str
-    partitions: int  # of the internal topic as it exists, whatever the setting says
-    created: list[str]
-
-
 class Topics:
-    def __init__(self, settings: ServiceSettings) -> None:
+    def __init__(self, settings: ServiceSettings, intake: IntakeSettings | None = None) -> None:
         self.settings = settings
+        self.sources = Sources(intake or IntakeSettings(), settings.source_prefix)
         prefix = settings.prefix
         self.assignments = f"{prefix}.assignments"
         self.anomalies = f"{prefix}.anomalies"
@@ -44,6 +41,10 @@ class Topics:
         self.changelog = f"{prefix}.state"
         self.intake_group = f"{prefix}.intake"
         self.camera_group = f"{prefix}.cameras"
+        self.progress_group = f"{prefix}.progress"
+        for own in self.needed():
+            if self.sources.find(own.name):
+                raise ServiceError(f"topics matches {own.name}: the worker would read its own topics")
 
     def needed(self, partitions: int | None = None) -> list[TopicSpec]:
         partitions = partitions or self.settings.partitions
@@ -54,10 +55,16 @@ class Topics:
         # Short segments, because the open one is never compacted and a new worker reads all that is left.
         compacted: dict[str, int | str] = {
             "cleanup.policy": "compact",
-            "segment.ms": 5 * _MINUTE_MS,
+            "segment.ms": 2 * _MINUTE_MS,
             "segment.bytes": 2 * MAX_RECORD_BYTES,
             "min.cleanable.dirty.ratio": "0.2",
             "delete.retention.ms": 60 * _MINUTE_MS,
+        }
+        # A route's newest event must outlive a stale one that lands after it, until it is sent again.
+        routes: dict[str, int | str] = {
+            "cleanup.policy": "compact",
+            "segment.ms": 60 * _MINUTE_MS,
+            "min.compaction.lag.ms": 60 * _MINUTE_MS,
         }
         return [
             TopicSpec(self.by_camera, partitions, internal | _kept_for(days=3)),
@@ -65,7 +72,7 @@ class Topics:
             TopicSpec(self.assignments, outputs, {}),
             TopicSpec(self.anomalies, outputs, {}),
             TopicSpec(self.notices, outputs, {}),
-            TopicSpec(self.routes, outputs, {"cleanup.policy": "compact"}),
+            TopicSpec(self.routes, outputs, routes),
             TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
         ]
 
@@ -79,45 +86,45 @@ def _kept_for(days: int) -> dict[str, int | str]:
     }
 
 
-def prepare_cluster(kafka: KafkaSettings, topics: Topics) -> Cluster:
-    """Reach the cluster and create the topics that are missing. With none missing, it only asks for metadata."""
-    failures: list[KafkaError] = []
-    quiet: dict[str, Any] = {"error_cb": failures.append, "log_level": 0}
-    admin = AdminClient(kafka.client_config() | quiet)
-    try:
-        metadata = admin.list_topics(timeout=CONNECT_SECONDS)
-    except KafkaException as error:
-        admin.poll(0)
-        cause = (failures[0] if failures else error.args[0]).str()
-        raise ServiceError(f"Cannot reach Kafka at {kafka.broker}: {cause}. Check --broker.") from None
+def prepare_cluster(kafka: KafkaSettings, topics: Topics) -> int:
+    """Create the topics that are missing; with none missing, only ask for metadata.
 
+    Returns how many partitions the internal topics have, whatever the setting says.
+    """
+    admin, metadata = connect(kafka)
     counts = _partition_counts(metadata)
     partitions = counts.get(topics.by_camera) or counts.get(topics.changelog)
     missing = [spec for spec in topics.needed(partitions) if spec.name not in counts]
-    created = _create(admin, missing, topics.settings.replication_factor or min(3, len(metadata.brokers)))
+    _create(admin, missing, topics.settings.replication_factor or min(3, len(metadata.brokers)))
     deadline = time.monotonic() + CONNECT_SECONDS
     while absent := [spec.name for spec in missing if not counts.get(spec.name)]:
         if time.monotonic() > deadline:
             raise ServiceError(f"The topic {absent[0]} exists, but Kafka does not show it. Check the worker's ACLs.")
         time.sleep(0.1)
-        counts = _partition_counts(admin.list_topics(timeout=CONNECT_SECONDS))
+        counts = _partition_counts(connect(kafka)[1])
 
-    if counts[topics.by_camera] != counts[topics.changelog]:
+    fewer, more = sorted((topics.by_camera, topics.changelog), key=counts.__getitem__)
+    if counts[fewer] != counts[more]:
         raise ServiceError(
-            f"{topics.by_camera} has {counts[topics.by_camera]} partitions and {topics.changelog} has "
-            f"{counts[topics.changelog]}, but they must match, and cannot change once in use. Use a new --prefix."
+            f"{more} has {counts[more]} partitions and {fewer} has {counts[fewer]}, but they must match. This keeps "
+            f"the models: kafka-topics.sh --alter --topic {fewer} --partitions {counts[more]}"
         )
-    return Cluster(str(metadata.cluster_id), counts[topics.by_camera], created)
+    return counts[topics.by_camera]
+
+
+def durability(copies: int) -> dict[str, int | str]:
+    """With three copies, a write needs two, and a copy that lacks it never leads."""
+    return {"min.insync.replicas": 2, "unclean.leader.election.enable": "false"} if copies >= 3 else {}
 
 
 def _partition_counts(metadata: ClusterMetadata) -> dict[str, int]:
     return {name: len(topic.partitions) for name, topic in metadata.topics.items()}
 
 
-def _create(admin: AdminClient, specs: list[TopicSpec], copies: int) -> list[str]:
+def _create(admin: AdminClient, specs: list[TopicSpec], copies: int) -> None:
     if not specs:
-        return []
-    durable = {"min.insync.replicas": 2} if copies >= 3 else {}
+        return
+    durable = durability(copies)
     requests = [
         NewTopic(name, partitions, copies, config={key: str(value) for key, value in (config | durable).items()})
         for name, partitions, config in specs
@@ -129,7 +136,9 @@ def _create(admin: AdminClient, specs: list[TopicSpec], copies: int) -> list[str
             created.append(name)
         except KafkaException as error:
             if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another worker was quicker
-                raise ServiceError(f"Cannot create the topic {name}: {error.args[0].str()}") from None
+                raise ServiceError(
+                    f"Cannot create the topic {name}: {error.args[0].str().rstrip('.')}. "
+                    "`wayfield topics` prints the topics and ACLs for an administrator to create."
+                ) from None
     if created:
         log.info("Created the topics %s", ", ".join(created))
-    return created

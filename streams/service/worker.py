@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -17,52 +16,89 @@ from streams.camera import warm_up
 from streams.service import http, local_state
 from streams.service.backlog import Backlog
 from streams.service.cameras import CameraStage
+from streams.service.connection import Unreachable
 from streams.service.errors import ServiceError
 from streams.service.faust_app import create_app
-from streams.service.health import STALLED_SECONDS, Health
+from streams.service.health import STAGES, Health
 from streams.service.intake import Intake
+from streams.service.layout import agree_on_layout
 from streams.service.partition import Setup
+from streams.service.route_keeper import RouteKeeper
 from streams.service.settings import KafkaSettings, ServiceSettings
 from streams.service.ticker import Ticker
 from streams.service.topics import Topics, prepare_cluster
-from streams.settings import AlertSettings, CameraSettings
+from streams.service.watchdog import STOP_SECONDS, watch
+from streams.settings import AlertSettings, CameraSettings, IntakeSettings
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 25  # inside the 30 that Kubernetes allows
-
 
 def run_worker(
-    kafka: KafkaSettings, service: ServiceSettings, camera: CameraSettings, model: ModelSettings, alerts: AlertSettings
+    kafka: KafkaSettings,
+    service: ServiceSettings,
+    camera: CameraSettings,
+    model: ModelSettings,
+    alerts: AlertSettings,
+    sources: IntakeSettings,
 ) -> None:
     """Work until SIGTERM or SIGINT. Raises ServiceError if it cannot start or cannot go on."""
-    health, topics = Health(), Topics(service)
+    health, topics = Health(), Topics(service, sources)
     with local_state.locked(service.data_dir):
+        _on_stop_signal(lambda: os._exit(0))  # there is nothing to save yet
         http.serve(service.http_host, service.http_port, health)
-        cluster = prepare_cluster(kafka, topics)
-        folder = local_state.table_folder(cluster, topics)
+        partitions = _wait_for_cluster(kafka, topics, health)
+        setup = Setup(camera, model, agree_on_layout(kafka, topics, partitions), alerts)
+        folder = local_state.table_folder(service, setup.layout)
         warm_up()  # before joining a group, where a long pause would hold up other workers
         log.info("Connected to %s. Metrics are at %s:%d/metrics", kafka.broker, service.http_host, service.http_port)
 
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: health.stopping.set())
-        threading.Thread(target=_watch, args=[health], name="watchdog", daemon=True).start()
-        intake = Intake(kafka, topics, cluster.partitions, health)
-        intake_thread = threading.Thread(target=health.stop_on_error()(intake.run), name="intake", daemon=True)
-        intake_thread.start()
+        _on_stop_signal(health.stopping.set)
+        _start("watchdog", lambda: watch(health), health)
+        intake = _start("intake", Intake(kafka, topics, setup.layout.partitions, health).run, health)
         with health.stop_on_error():
-            asyncio.run(_run_cameras(kafka, topics, Setup(camera, model, cluster.partitions, alerts), folder, health))
-        intake_thread.join()
+            asyncio.run(_run_cameras(kafka, topics, setup, partitions, folder, health))
+        intake.join()
     if health.failure:
         raise ServiceError(health.failure)
     log.info("Stopped")
 
 
-async def _run_cameras(kafka: KafkaSettings, topics: Topics, setup: Setup, folder: Path, health: Health) -> None:
-    app = create_app(kafka, topics.settings, setup.partitions, folder)
+def _wait_for_cluster(kafka: KafkaSettings, topics: Topics, health: Health) -> int:
+    """Kafka may be starting too."""
+    patience = topics.settings.connect_seconds
+    deadline, told = time.monotonic() + patience, False
+    health.waiting("kafka", "no answer from the brokers")
+    while True:
+        try:
+            return prepare_cluster(kafka, topics)
+        except Unreachable as error:
+            if time.monotonic() > deadline:
+                raise
+            if not told:
+                log.warning("%s Trying for up to %g s.", error, patience)
+            told = True
+        for stage in STAGES:
+            health.moved(stage)
+
+
+def _on_stop_signal(action: Callable[[], None]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: action())
+
+
+def _start(name: str, work: Callable[[], None], health: Health) -> threading.Thread:
+    thread = threading.Thread(target=health.stop_on_error()(work), name=name, daemon=True)
+    thread.start()
+    return thread
+
+
+async def _run_cameras(
+    kafka: KafkaSettings, topics: Topics, setup: Setup, partitions: int, folder: Path, health: Health
+) -> None:
+    app = create_app(kafka, topics.settings, partitions, folder)
     stage = CameraStage(app, kafka, topics, setup, health)
-    backlog = Backlog(kafka, topics)
-    ticker = Ticker(stage.partitions, backlog, stage.producer, topics, health)
+    ticker = Ticker(stage.partitions, Backlog(kafka, topics), stage.producer, topics, health)
+    keeper = _start("routes", RouteKeeper(kafka, topics, setup.layout.id, stage.partitions, health).run, health)
 
     async def guarded(work: Callable[[], Awaitable[None]]) -> None:
         with health.stop_on_error():
@@ -82,14 +118,4 @@ async def _run_cameras(kafka: KafkaSettings, topics: Topics, setup: Setup, folde
     await app.stop()  # leaves the group, so that another worker takes over at once
     for task in helpers:
         task.cancel()
-
-
-def _watch(health: Health) -> None:
-    """A stage that hangs cannot be asked to stop, so end the process. The next start replays from the checkpoint."""
-    while not health.stopping.wait(5):
-        if stalled := health.stalled(STALLED_SECONDS):
-            health.fail(stalled)
-    time.sleep(STOP_SECONDS)
-    reason = health.failure or f"Could not save and stop in {STOP_SECONDS} s. The next start will replay the rest."
-    print(f"Error: {reason}", file=sys.stderr, flush=True)
-    os._exit(1)
+    keeper.join(STOP_SECONDS / 5)

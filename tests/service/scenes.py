@@ -2,11 +2,15 @@
 
 import json
 from collections import defaultdict
+from typing import NamedTuple
+
+import msgpack
 
 from streams.camera import Camera
-from streams.events import encode_event
+from streams.events import RouteEvent, encode_event, event_key
 from streams.records import decode_record
 from streams.settings import CameraSettings
+from tools.installation import wait_for
 from wayfield.simulator import Hub
 from wayfield.simulator.messages import frame_messages, track_messages
 
@@ -23,17 +27,30 @@ def frames(about_tracks, seed=1):
     return [message.body for message in frame_messages(_hub(about_tracks, seed))]
 
 
+class Replay(NamedTuple):
+    cameras: dict
+    events: dict  # by id
+    routes: dict  # the id of the last event, by key
+
+
 def replay(site):
-    """Apply the internal topic once, in this process. Returns the cameras, and their events by id."""
+    """Apply the internal topic once, in this process."""
     settings = CameraSettings(idle_timeout=site.options["idle_timeout"])
-    cameras, events = {}, {}
+    cameras, events, routes = {}, {}, {}
     for stored in site.records(site.topics.by_camera):
         record = decode_record(stored.value())
         if record.camera not in cameras:
             cameras[record.camera] = Camera(record.camera, settings)
         for event in cameras[record.camera].apply(record):
             events[event.id] = json.loads(encode_event(event))
-    return cameras, events
+            if isinstance(event, RouteEvent):
+                routes[event_key(event)] = event.id
+    return Replay(cameras, events, routes)
+
+
+def last_route_events(site):
+    """The routes topic as compaction would leave it."""
+    return {record.key(): json.loads(record.value())["id"] for record in site.records(site.topics.routes)}
 
 
 def published(site):
@@ -46,7 +63,39 @@ def saved_snapshots(site):
     latest = {record.key().decode(): record.value() for record in site.records(site.topics.changelog)}
     snapshots = defaultdict(dict)
     for key, value in latest.items():
-        if value is not None:
+        if value is not None and not key.endswith("@layout"):
             camera, _, offset = key.rpartition("@")
             snapshots[camera][int(offset)] = value
     return snapshots
+
+
+def settle(worker, messages):
+    def done():
+        return worker.metric("wayfield_messages_total") == messages and not worker.metric("wayfield_open_tracks")
+
+    wait_for(done, "every message to be applied and every track to end")
+
+
+def differences(site, messages_each):
+    """Each way in which the outcome is not that of a run without faults, and how often."""
+    expected, events = replay(site), published(site)
+    applied = {name: camera.counts()["messages"] for name, camera in expected.cameras.items()}
+    states = {name: camera.to_bytes() for name, camera in expected.cameras.items()}
+    saved = {name: msgpack.unpackb(values[max(values)])[-1] for name, values in saved_snapshots(site).items()}
+    counts = {
+        "cameras whose messages were not applied once each": _unequal(applied, messages_each),
+        "events lost": len(expected.events.keys() - events.keys()),
+        "events that differ": sum(event != expected.events.get(identity) for identity, event in events.items()),
+        "models that differ": _unequal(saved, states),
+        "routes whose last event is stale": _unequal(last_route_events(site), expected.routes),
+    }
+    return {what: count for what, count in counts.items() if count}
+
+
+def assert_as_without_faults(site, messages_each):
+    found = differences(site, messages_each)
+    assert not found, found
+
+
+def _unequal(these, those):
+    return sum(these.get(key) != those.get(key) for key in these.keys() | those.keys())

@@ -1,7 +1,6 @@
 """After a fault, the events and the models are those of a replay without it."""
 
 import signal
-import sys
 
 import msgpack
 import pytest
@@ -10,7 +9,17 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 
 from streams.service.settings import KafkaSettings
 from streams.service.topics import prepare_cluster
-from tests.service.scenes import frames, published, replay, saved_snapshots, whole_tracks
+from tests.service.forked import Fork
+from tests.service.sabotage import Trap, hold_writes
+from tests.service.scenes import (
+    assert_as_without_faults,
+    frames,
+    last_route_events,
+    replay,
+    saved_snapshots,
+    settle,
+    whole_tracks,
+)
 from tools.installation import wait_for
 
 CAMERAS = ["a", "b", "d", "e"]  # one in each of the four partitions
@@ -19,21 +28,6 @@ CAMERAS = ["a", "b", "d", "e"]  # one in each of the four partitions
 def send_part(site, bodies, part, of):
     for camera in CAMERAS:
         site.send(camera, bodies[len(bodies) * part // of : len(bodies) * (part + 1) // of])
-
-
-def assert_as_without_faults(site, messages_each):
-    cameras, events = replay(site)
-    assert {name: camera.counts()["messages"] for name, camera in cameras.items()} == messages_each
-    assert published(site) == events
-    states = {name: msgpack.unpackb(saved[max(saved)])[-1] for name, saved in saved_snapshots(site).items()}
-    assert states == {name: camera.to_bytes() for name, camera in cameras.items()}
-
-
-def settle(worker, messages):
-    def done():
-        return worker.metric("wayfield_messages_total") == messages and not worker.metric("wayfield_open_tracks")
-
-    wait_for(done, "every message to be applied and every track to end")
 
 
 def test_routes_and_open_tracks_outlive_kill_9_and_a_damaged_disk(site):
@@ -63,27 +57,13 @@ def test_routes_and_open_tracks_outlive_kill_9_and_a_damaged_disk(site):
     assert all(len(saved) == 1 for saved in saved_snapshots(site).values()), "older snapshots are deleted"
 
 
-FREEZES_BEFORE_SAVING = """
-import os, signal
-from streams.service.snapshots import Snapshots
-from wayfield.cli import main
-
-save = Snapshots.save
-def freeze_once(self, partition, snapshots):
-    Snapshots.save = save
-    print("frozen", flush=True)
-    os.kill(os.getpid(), signal.SIGSTOP)
-    save(self, partition, snapshots)
-Snapshots.save = freeze_once
-main()
-"""
-
-
 def test_a_frozen_worker_that_wakes_and_saves_does_no_harm(site):
     tracks = whole_tracks(450)
     send_part(site, tracks, 0, 3)
-    sleeper = site.start("a", [sys.executable, "-c", FREEZES_BEFORE_SAVING], checkpoint_seconds=2)
-    wait_for(lambda: "frozen" in sleeper.log.read_text(), "the first worker to freeze", 240)
+    trap = Trap(site.folder / "trap")
+    trap.set("freeze", "before_events")
+    sleeper = site.start("a", Fork(trap.install, hold_writes), checkpoint_seconds=3)
+    wait_for(trap.sprung, "the first worker to freeze", 240)
 
     send_part(site, tracks, 1, 3)
     successor = site.start("b").ready()
@@ -91,6 +71,8 @@ def test_a_frozen_worker_that_wakes_and_saves_does_no_harm(site):
     assert successor.stop() == 0
     sleeper.process.send_signal(signal.SIGCONT)
     wait_for(lambda: max(map(len, saved_snapshots(site).values())) > 1, "the stale snapshot to be written")
+    assert sleeper.ready().metric("wayfield_partitions") == 4
+    wait_for(lambda: last_route_events(site) == replay(site).routes, "each route's newest event to be last again", 30)
 
     send_part(site, tracks, 2, 3)
     settle(sleeper, len(CAMERAS) * len(tracks))

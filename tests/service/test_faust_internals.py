@@ -13,7 +13,7 @@ from streams.service.topics import prepare_cluster
 
 def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
     kafka, topics = KafkaSettings(site.broker), site.topics
-    partitions = prepare_cluster(kafka, topics).partitions
+    partitions = prepare_cluster(kafka, topics)
 
     async def use_faust():
         app = create_app(kafka, topics.settings, partitions, tmp_path)

@@ -8,19 +8,19 @@ import pytest
 from clustering.settings import ModelSettings
 from streams.formats import decode
 from streams.records import BatchBuilder, encode_record
-from streams.service.errors import ServiceError
+from streams.service.layout import Layout
 from streams.service.partition import Partition, Setup
 from streams.settings import CameraSettings
 from tests.service.scenes import whole_tracks
 
-SETUP = Setup(CameraSettings(), ModelSettings(), partitions=4)
+SETUP = Setup(CameraSettings(), ModelSettings(), Layout("0" * 12, partitions=4))
 
 
 class Collected:
     def __init__(self):
         self.events, self.dead_letters = [], []
 
-    def publish(self, events):
+    def publish(self, events, place):
         self.events += events
 
     def dead_letter(self, origin, value, cause, error):
@@ -70,10 +70,3 @@ def test_one_cameras_failure_does_not_stop_another(records):
     assert partition.apply(records[2:])
     assert outputs.dead_letters == [("a", "camera_failed")] * 4
     assert partition.cameras["b"].pipeline.counts()["tracks"] == 5
-
-
-def test_a_changed_number_of_partitions_is_refused(records):
-    partition = Partition(0, 0, [], SETUP, Collected())
-    partition.apply(records)
-    with pytest.raises(ServiceError, match="had 4 partitions and now have 8"):
-        Partition(0, 0, partition.take_snapshots(), Setup(SETUP.camera, SETUP.model, 8), Collected())

@@ -1,24 +1,26 @@
 """A worker that cannot start says why in one line. No broker is needed."""
 
+import signal
 import socket
 
 import pytest
 from click.testing import CliRunner
 
-from streams.service import local_state, topics
+from streams.service import connection, local_state
 from tools.kafka import free_port
 from wayfield.cli import main
 
 
 @pytest.fixture
 def refusal(tmp_path, monkeypatch):
-    monkeypatch.setattr(topics, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its own handlers
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))  # ours, and not listening
 
         def run(*options):
             broker = f"--broker=127.0.0.1:{deaf.getsockname()[1]}"
-            usual = [broker, f"--data-dir={tmp_path}", f"--http-port={free_port()}"]
+            usual = [broker, "--connect-seconds=0", f"--data-dir={tmp_path}", f"--http-port={free_port()}"]
             result = CliRunner().invoke(main, ["worker", *usual, *options])
             assert result.exit_code != 0
             (line,) = result.stderr.splitlines()
@@ -49,6 +51,9 @@ def test_folder_in_use(refusal, tmp_path):
         ("--broker=localhost", "HOST:PORT"),
         ("--prefix=a b", "prefix is 'a b'"),
         ("--prefix=tracks", "would read its own topics"),
+        ("--sasl-password=secret", "sasl_password is set, but security_protocol is PLAINTEXT"),
+        ("--security-protocol=SASL_SSL", "needs sasl_username"),
+        (f"--tls-ca-file={__file__}", "which does not encrypt"),
         ("--partitions=0", "partitions is 0"),
     ],
 )

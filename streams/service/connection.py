@@ -1,0 +1,89 @@
+"""The first contact with a cluster, where a wrong address, password or certificate gets one clear line."""
+
+import logging
+import ssl
+import time
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient, ClusterMetadata
+
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings
+
+CONNECT_SECONDS = 10
+_TRY_SECONDS = 1.0
+
+
+class Unreachable(ServiceError):
+    """No broker answers. Unlike a refusal, this may pass."""
+
+
+def connect(kafka: KafkaSettings) -> tuple[AdminClient, ClusterMetadata]:
+    tls_context(kafka)  # its errors name the file, and librdkafka's do not
+    failures: list[KafkaError] = []
+    quiet: dict[str, Any] = {"error_cb": failures.append, "log_level": 0}
+    admin = AdminClient(kafka.client_config() | quiet)
+    started = time.monotonic()
+    while True:
+        try:
+            return admin, admin.list_topics(timeout=_TRY_SECONDS + time.monotonic() - started)
+        except KafkaException as error:
+            admin.poll(0)
+            _raise_if_refused(kafka, failures)
+            if time.monotonic() - started >= CONNECT_SECONDS / 2:
+                cause = (failures[0] if failures else error.args[0]).str()
+                raise Unreachable(
+                    f"Cannot reach Kafka at {kafka.broker}: {cause}. Check --broker and --security-protocol."
+                ) from None
+
+
+def tls_context(kafka: KafkaSettings) -> ssl.SSLContext | None:
+    """For Faust. Like librdkafka, it checks the broker's certificate and its name."""
+    if not kafka.uses_tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=kafka.tls_ca_file)
+    except OSError as error:
+        raise ServiceError(f"Cannot read PEM certificates from {kafka.tls_ca_file}: {error.strerror}") from None
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # or Python 3.13 would refuse what librdkafka accepts
+    if kafka.tls_cert_file:
+        try:
+            context.load_cert_chain(kafka.tls_cert_file, kafka.tls_key_file, password="")
+        except OSError as error:
+            raise ServiceError(
+                f"{kafka.tls_cert_file} and {kafka.tls_key_file} must be a PEM certificate and its key, "
+                f"with no passphrase: {error.strerror}"
+            ) from None
+    return context
+
+
+def reader(kafka: KafkaSettings, group: str, wait_ms: int = 500) -> Consumer:
+    """A consumer to assign partitions to. It never joins the group, which is named only because ACLs ask for one."""
+    config = {
+        "group.id": group,
+        "enable.auto.commit": False,
+        "auto.offset.reset": "earliest",
+        "queued.max.messages.kbytes": 4 << 10,
+        "fetch.queue.backoff.ms": 20,
+        "fetch.wait.max.ms": wait_ms,
+        "logger": logging.getLogger("kafka"),
+    }
+    return Consumer(kafka.client_config() | config)
+
+
+def _raise_if_refused(kafka: KafkaSettings, failures: list[KafkaError]) -> None:
+    for failure in failures:
+        # A broker that goes down in mid-handshake gives these codes too.
+        if any(word in failure.str().lower() for word in ("disconnected", "transport failure", "reset by peer")):
+            continue
+        if failure.code() == KafkaError._AUTHENTICATION:
+            raise ServiceError(
+                f"Kafka refused the user {kafka.sasl_username!r}: {failure.str()}. "
+                "Check --sasl-username, WAYFIELD_SASL_PASSWORD and --sasl-mechanism."
+            ) from None
+        if failure.code() == KafkaError._SSL:
+            raise ServiceError(
+                f"TLS with Kafka failed: {failure.str()}. "
+                "Check --tls-ca-file, --tls-cert-file, and that --broker is a name in the broker's certificate."
+            ) from None

@@ -1,0 +1,98 @@
+"""Keeps each route's newest event last on the compacted topic.
+
+A worker that wakes from a freeze delivers what it had queued, after its successor's newer events, and compaction would
+keep the stale one. So each route event carries its place in the internal topic, every worker follows the topic, and
+the camera's owner sends the newest again when an older one has landed on top of it.
+"""
+
+import logging
+import time
+from collections.abc import Container
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
+
+from streams.service.connection import CONNECT_SECONDS, reader
+from streams.service.health import Health
+from streams.service.producer import Producer
+from streams.service.settings import KafkaSettings
+from streams.service.topics import Topics
+
+log = logging.getLogger(__name__)
+
+PLACE_HEADER = "wayfield-place"  # LAYOUT:PARTITION:OFFSET:NUMBER, the last among the events of one record
+SETTLE_SECONDS = 3  # a replay after a crash sends old events too, but ends with the newest
+
+
+class _Newest(NamedTuple):
+    order: tuple[int, ...]  # partition, offset and number, as in the header
+    partition: int  # where it lies in the routes topic; keeping each event's bytes would cost far more memory
+    offset: int
+
+
+class RouteKeeper:
+    def __init__(
+        self, kafka: KafkaSettings, topics: Topics, layout_id: str, owned: Container[int], health: Health
+    ) -> None:
+        self._kafka = kafka
+        self._topics = topics
+        self._layout_id = layout_id.encode()
+        self._owned = owned
+        self._health = health
+        self._newest: dict[bytes, _Newest] = {}
+        self._buried_at: dict[bytes, float] = {}
+
+    def run(self) -> None:
+        with closing(reader(self._kafka, self._topics.intake_group)) as consumer:
+            followed: set[int] = set()
+            while not self._health.stopping.is_set():
+                followed = followed or self._follow(consumer)
+                records = consumer.consume(1000, 0.5)
+                for record in records:
+                    self._note(record)
+                if len(records) < 1000 and (due := self._due()):
+                    self._send_again(due)
+
+    def _follow(self, consumer: Any) -> set[int]:
+        topic = self._topics.routes
+        try:
+            numbers = set(consumer.list_topics(topic, timeout=CONNECT_SECONDS).topics[topic].partitions)
+        except KafkaException:
+            return set()
+        consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in numbers])
+        return numbers
+
+    def _note(self, record: Any) -> None:
+        if record.error():
+            log.warning("Reading %s: %s", self._topics.routes, record.error().str())
+            return
+        layout_id, *place = (dict(record.headers() or ()).get(PLACE_HEADER) or b"").split(b":")
+        if layout_id != self._layout_id:
+            return
+        key, order = record.key(), tuple(map(int, place))
+        if key in self._newest and order < self._newest[key].order:
+            self._buried_at[key] = time.monotonic()
+        else:
+            self._newest[key] = _Newest(order, record.partition(), record.offset())
+            self._buried_at.pop(key, None)
+
+    def _due(self) -> list[bytes]:
+        settled = time.monotonic() - SETTLE_SECONDS
+        return [
+            key for key, at in self._buried_at.items() if at < settled and self._newest[key].order[0] in self._owned
+        ]
+
+    def _send_again(self, keys: list[bytes]) -> None:
+        topic, producer = self._topics.routes, Producer(self._kafka)
+        with closing(reader(self._kafka, self._topics.intake_group, wait_ms=10)) as consumer:
+            for key in keys:
+                _, partition, offset = self._newest[key]
+                consumer.assign([TopicPartition(topic, partition, offset)])
+                record: Any = consumer.poll(CONNECT_SECONDS)
+                if record is None or record.error():
+                    break  # Kafka is away; the rest are still due
+                if record.offset() == offset:
+                    producer.send(topic, key, record.value(), headers=record.headers())
+                del self._buried_at[key]
+        producer.flush()

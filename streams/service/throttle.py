@@ -1,0 +1,105 @@
+"""Keeps one camera's flood in its own topic, so that the cameras that share its partition do not queue behind it.
+
+The camera stage says how far it has got, as the offsets of a consumer group that has no members. Intake, on whichever
+worker, stops reading a camera's sources while much of what it has forwarded is still to be applied.
+"""
+
+import contextlib
+import time
+from dataclasses import dataclass, field
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+
+from streams.service import metrics
+from streams.service.backlog import Source
+from streams.service.connection import reader
+from streams.service.settings import KafkaSettings
+from streams.service.topics import Topics
+
+STRETCH_BYTES = 2 << 20  # a camera that forwards this much in COUNT_SECONDS is watched
+STRETCHES_AHEAD = 4
+COUNT_SECONDS = 5
+REVIEW_SECONDS = 0.1
+TIMEOUT_SECONDS = 2
+
+
+class Progress:
+    """The camera stage's side. Nothing depends on it but pace, so it never waits and ignores failures."""
+
+    def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
+        self._client = reader(kafka, topics.progress_group)
+        self._topic = topics.by_camera
+        self._said: dict[int, int] = {}
+        self._all_said_at = 0.0
+
+    def say(self, next_offsets: dict[int, int]) -> None:
+        if time.monotonic() - self._all_said_at > COUNT_SECONDS:  # in case a word was lost
+            self._said, self._all_said_at = {}, time.monotonic()
+        news = [TopicPartition(self._topic, *place) for place in next_offsets.items() - self._said.items()]
+        self._said = next_offsets
+        with contextlib.suppress(KafkaException):
+            if news:
+                self._client.commit(offsets=news, asynchronous=True)
+            self._client.poll(0)
+
+
+@dataclass
+class _Flow:
+    partition: int
+    size: int = 0  # bytes in the stretch that is under way
+    sources: set[Source] = field(default_factory=set)
+    ends: list[int] = field(default_factory=list)  # of the stretches that are not applied yet
+
+
+class Throttle:
+    """Intake's side."""
+
+    def __init__(self, kafka: KafkaSettings, topics: Topics, intake: Consumer) -> None:
+        self._client = reader(kafka, topics.progress_group)
+        self._topic = topics.by_camera
+        self._intake = intake
+        self._flows: dict[str, _Flow] = {}
+        self._paused: set[Source] = set()
+        self._counted_from = self._reviewed_at = time.monotonic()
+
+    @property
+    def holding(self) -> bool:
+        return bool(self._paused)
+
+    def forwarded(self, camera: str, sources: list[Source], partition: int, size: int) -> None:
+        flow = self._flows.get(camera) or self._flows.setdefault(camera, _Flow(partition))
+        flow.size += size
+        flow.sources.update(sources)
+
+    def review(self) -> None:
+        """Pause and resume sources. Call it only between polls, when all that was polled is forwarded."""
+        now = time.monotonic()
+        if now - self._reviewed_at < REVIEW_SECONDS:
+            return
+        self._reviewed_at = now
+        watched = [flow for flow in self._flows.values() if flow.ends or flow.size >= STRETCH_BYTES]
+        if watched:
+            with contextlib.suppress(KafkaException):  # ask again at the next review
+                self._measure(watched)
+        if now - self._counted_from > COUNT_SECONDS:
+            self._counted_from = now
+            self._flows = {camera: flow for camera, flow in self._flows.items() if flow.ends}
+        paused = {source for flow in watched if len(flow.ends) >= STRETCHES_AHEAD for source in flow.sources}
+        for change, sources in (
+            (self._intake.pause, paused - self._paused),
+            (self._intake.resume, self._paused - paused),
+        ):
+            if sources:
+                change([TopicPartition(*source) for source in sources])
+        self._paused = paused
+        metrics.PAUSED_SOURCES.set(len(paused))
+
+    def _measure(self, flows: list[_Flow]) -> None:
+        places = {flow.partition: TopicPartition(self._topic, flow.partition) for flow in flows}
+        applied = {p.partition: p.offset for p in self._client.committed(list(places.values()), TIMEOUT_SECONDS)}
+        for flow in flows:
+            if flow.size >= STRETCH_BYTES:
+                _, end = self._client.get_watermark_offsets(places[flow.partition], TIMEOUT_SECONDS)
+                stretches, flow.size = divmod(flow.size, STRETCH_BYTES)
+                flow.ends += [end] * stretches
+            flow.ends = [end for end in flow.ends if end > applied[flow.partition]]

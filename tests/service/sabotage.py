@@ -1,0 +1,132 @@
+"""Faults, put into a worker's process from outside. The product has no hooks for them."""
+
+import signal
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+import confluent_kafka
+
+from streams.service import faust_internals
+from streams.service.cameras import CameraStage
+from streams.service.intake import Intake
+from streams.service.producer import Producer
+from streams.service.snapshots import Snapshots
+
+CHECKPOINT_STEPS = (
+    "before_events",
+    "before_states",
+    "before_tombstone",
+    "before_rocksdb",
+    "before_commit",
+    "after_commit",
+)
+INTAKE_STEPS = ("before_intake_writes", "before_intake_commit")
+WRITES = ("by-camera", "state", "assignments")  # the ends of topics' names
+
+
+class Trap(NamedTuple):
+    """A file through which a test orders one fault at one step. The worker deletes it as the fault strikes."""
+
+    order: Path
+
+    def set(self, fault, step):
+        draft = self.order.with_suffix(".draft")
+        draft.write_text(f"{fault} {step}")
+        draft.rename(self.order)
+
+    def sprung(self):
+        return not self.order.exists()
+
+    def install(self):
+        checkpoint, commit, intake_commit = CameraStage.checkpoint, faust_internals.commit, Intake._commit
+        save, store, send = Snapshots.save, faust_internals.store, Producer.send
+
+        async def trapped_checkpoint(stage, partitions):
+            self._reach("before_events")
+            await checkpoint(stage, partitions)
+
+        def trapped_save(*arguments):
+            self._reach("before_states")
+            save(*arguments)
+
+        def trapped_send(producer, topic, key, value, **options):
+            if value is None:
+                self._reach("before_tombstone", first=producer.flush)
+            elif self._take(topic.rpartition(".")[2]):
+                # The broker refuses an event this large. The other topics take as much as the client does.
+                if topic.endswith("assignments"):
+                    value = bytes(2 << 20)
+                else:
+                    options["partition"] = 9999
+            send(producer, topic, key, value, **options)
+
+        def trapped_store(*arguments):
+            self._reach("before_rocksdb")
+            store(*arguments)
+
+        async def trapped_commit(*arguments):
+            self._reach("before_commit")
+            committed = await commit(*arguments)
+            self._reach("after_commit")
+            return committed
+
+        def trapped_intake_commit(intake):
+            if intake._uncommitted:
+                self._reach("before_intake_writes")
+                self._reach("before_intake_commit", first=intake._producer.flush)
+            intake_commit(intake)
+
+        CameraStage.checkpoint, Intake._commit = trapped_checkpoint, trapped_intake_commit
+        Snapshots.save, Producer.send = trapped_save, trapped_send
+        faust_internals.store, faust_internals.commit = trapped_store, trapped_commit
+
+    def _take(self, step):
+        try:
+            fault, ordered = self.order.read_text().split()
+            if ordered == step:
+                self.order.unlink()
+                return fault
+        except FileNotFoundError:
+            pass
+        return None
+
+    def _reach(self, step, first=lambda: None):
+        if fault := self._take(step):
+            first()
+            signal.pthread_kill(threading.get_ident(), {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}[fault])
+
+
+def hold_writes():
+    """Like a slow network: what a worker sends stays in its memory until it flushes, or for a long time."""
+    real = confluent_kafka.Producer
+    confluent_kafka.Producer = lambda config: real(config | {"linger.ms": 5000})
+
+
+def commit_before_saving():
+    """A wrong checkpoint order."""
+
+    async def checkpoint(stage, partitions):
+        stage.producer.flush()
+        await faust_internals.commit(stage._app, {stage._input(p.number): p.next_offset for p in partitions})
+        _save(stage, partitions)
+
+    CameraStage.checkpoint = checkpoint
+
+
+def save_before_delivering():
+    """Another."""
+
+    async def checkpoint(stage, partitions):
+        _save(stage, partitions)
+        stage.producer.flush()
+        await faust_internals.commit(stage._app, {stage._input(p.number): p.next_offset for p in partitions})
+
+    CameraStage.checkpoint = checkpoint
+
+
+def _save(stage, partitions):
+    for partition in partitions:
+        stage._snapshots.save(partition.number, partition.take_snapshots())
+        partition.committed_offset = partition.next_offset
+    stage._snapshots.flush()

@@ -1,0 +1,24 @@
+import click
+
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.settings import IntakeSettings
+from wayfield.options import settings_options
+
+
+@click.command("topics")
+@settings_options(kafka=KafkaSettings, service=ServiceSettings, intake=IntakeSettings)
+def command(kafka: KafkaSettings, service: ServiceSettings, intake: IntakeSettings) -> None:
+    """Print the topics and ACLs that a worker with these settings needs.
+
+    The output is a shell script for Kafka's own tools. Nothing is contacted or changed.
+    """
+    from streams.service.access import setup_commands
+    from streams.service.topics import Topics
+
+    try:
+        topics = Topics(service, intake)
+    except ServiceError as error:
+        raise click.ClickException(str(error)) from None
+    click.echo("#!/bin/sh\n# Run as an administrator: sh THIS_FILE --command-config admin.properties\nset -e")
+    click.echo("\n".join(setup_commands(topics, kafka.broker, kafka.sasl_username)))
