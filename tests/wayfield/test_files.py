@@ -8,7 +8,7 @@ import pytest
 
 from streams.assembly.clock import in_seconds
 from streams.records import HEADER
-from wayfield.files import message_lines, tables
+from wayfield.files import access, message_lines, tables
 from wayfield.files.opening import open_recording
 from wayfield.files.recording import UnreadableFile
 from wayfield.files.settings import FileSettings
@@ -230,3 +230,8 @@ def test_a_damaged_table_is_read_or_refused_and_gives_no_nan(read):
         assert len(recording.problems) == recording.bad_rows
         rows += recording.rows
     assert rows >= 25 * 7
+
+
+def test_a_file_that_needs_more_memory_gets_it(read, monkeypatch):
+    monkeypatch.setattr(access, "LEAST_MEGABYTES", 2)
+    assert read(CLEAN).seen == EXPECTED

@@ -3,16 +3,19 @@
 import codecs
 import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 
 import duckdb
 
 from wayfield.files.recording import UnreadableFile
 
-MEMORY_LIMIT = "64MB"  # the rest waits on disk
+LEAST_MEGABYTES, MOST_MEGABYTES = 64, 4096
+
+Result = TypeVar("Result")
 
 
 def compression(path: Path) -> str:
@@ -33,15 +36,36 @@ def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
     return gzip.open(path) if compression(path) == "gzip" else path.open("rb")
 
 
+class Database:
+    """DuckDB with as little memory as will do. The rest waits on disk."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection, self._megabytes = connection, LEAST_MEGABYTES
+
+    def run(self, query: str) -> list[Any]:
+        return self.fetch(query, duckdb.DuckDBPyConnection.fetchall)
+
+    def fetch(self, query: str, take: Callable[[duckdb.DuckDBPyConnection], Result]) -> Result:
+        """Wide rows, long names and Parquet's big pages need more memory than the usual file."""
+        while True:
+            try:
+                return take(self._connection.execute(query))
+            except duckdb.OutOfMemoryException:
+                if self._megabytes >= MOST_MEGABYTES:
+                    raise
+                self._megabytes *= 2
+                self._connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
+
+
 @contextmanager
-def scratch_database() -> Iterator[duckdb.DuckDBPyConnection]:
+def scratch_database() -> Iterator[Database]:
     with TemporaryDirectory(prefix="wayfield-") as scratch:
         # One thread needs the least memory and CPU, and keeps the rows in the file's order.
-        config = {"memory_limit": MEMORY_LIMIT, "threads": "1", "autoinstall_known_extensions": "false"}
-        with duckdb.connect(config={**config, "temp_directory": scratch}) as database:
-            database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        config = {"memory_limit": f"{LEAST_MEGABYTES}MB", "threads": "1", "autoinstall_known_extensions": "false"}
+        with duckdb.connect(config={**config, "temp_directory": scratch}) as connection:
+            connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             try:
-                yield database
+                yield Database(connection)
             except duckdb.Error as error:
                 raise UnreadableFile(str(error).splitlines()[0]) from error
 

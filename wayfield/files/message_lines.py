@@ -21,6 +21,7 @@ from wayfield.files.recording import LISTED_BAD_ROWS, Recording, require_few_cam
 from wayfield.files.settings import FileSettings
 
 HELD_BYTES = 4 * 2**20  # of batches, between one write to disk and the next
+FETCHED_MESSAGES = 2048
 
 Entries = Generator[tuple[int, bytes], None, None]
 _decode_batch = msgspec.msgpack.Decoder(Batch).decode
@@ -107,8 +108,11 @@ def _spans_lines(path: Path) -> bool:
 def _objects(path: Path) -> Entries:
     shape = "array" if first_bytes(path).startswith(b"[") else "unstructured"
     with scratch_database() as database:
-        database.execute(
+        query = (
             f"FROM read_json_objects({path_literal(path)}, format='{shape}', compression='{compression(path)}',"
             f" maximum_object_size={MAX_MESSAGE_BYTES}, hive_partitioning=false)"
         )
-        yield from enumerate((row[0].encode() for row in iter(database.fetchone, None)), 1)
+        database.run(f"CREATE TABLE messages AS {query}")
+        for start in range(0, database.run("SELECT count(*) FROM messages")[0][0], FETCHED_MESSAGES):
+            rows = database.run(f"FROM messages WHERE rowid >= {start} AND rowid < {start + FETCHED_MESSAGES}")
+            yield from enumerate((text.encode() for (text,) in rows), start + 1)

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import duckdb
-
-from wayfield.files.access import compression, literal, open_text, path_literal
+from wayfield.files.access import Database, compression, literal, open_text, path_literal
 from wayfield.files.recording import UnreadableFile
 
 SAMPLE_ROWS = 200
@@ -21,10 +19,10 @@ class ParquetSource:
     kind = "Parquet"
     decimal_comma = False
 
-    def __init__(self, path: Path, database: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, path: Path, database: Database) -> None:
         self._scan = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
-        self.header: list[str] = [name for name, *_ in database.execute(f"DESCRIBE FROM {self._scan}").fetchall()]
-        rows = database.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {self._scan} LIMIT {SAMPLE_ROWS}").fetchall()
+        self.header: list[str] = [name for name, *_ in database.run(f"DESCRIBE FROM {self._scan}")]
+        rows = database.run(f"SELECT COLUMNS(*)::VARCHAR FROM {self._scan} LIMIT {SAMPLE_ROWS}")
         self.sample = [[cell or "" for cell in row] for row in rows]
 
     def rows(self) -> str:
@@ -44,7 +42,7 @@ class TextSource:
     kind = "CSV"
     BLANK, RUNAWAY_QUOTE = "blank", "a quote is not closed"
 
-    def __init__(self, path: Path, database: duckdb.DuckDBPyConnection, encoding: str) -> None:
+    def __init__(self, path: Path, database: Database, encoding: str) -> None:
         self._path, self._database, self._encoding = path, database, encoding
         self._quote, self._header_rows = '"', 1
         self._options = (
@@ -62,7 +60,7 @@ class TextSource:
         if cells > MAX_COLUMNS or len(first_line) == MAX_HEADER_LENGTH:
             raise UnreadableFile(f"its first line has over {MAX_COLUMNS:,} columns, or is too long.")
         self.decimal_comma = self._separator == ";"
-        rows = database.execute(f"FROM {self._scan(cells, 'ignore_errors')} LIMIT {SAMPLE_ROWS}").fetchall()
+        rows = database.run(f"FROM {self._scan(cells, 'ignore_errors')} LIMIT {SAMPLE_ROWS}")
         self.header, *self.sample = [[(cell or "").strip() for cell in row] for row in rows] or [[]]
         while self.header and not self.header[-1]:
             self.header.pop()
@@ -76,11 +74,11 @@ class TextSource:
         """Whether the scan that made `table` lost lines inside a cell."""
         long_cells = "FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM'"
         query = f"SELECT EXISTS (FROM {table} WHERE fault = '{self.RUNAWAY_QUOTE}') OR EXISTS ({long_cells})"
-        return bool(self._database.execute(query).fetchall()[0][0])
+        return bool(self._database.run(query)[0][0])
 
     def ignore_quotes(self) -> None:
         self._quote = ""
-        self._database.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")
+        self._database.run("DROP TABLE reject_errors; DROP TABLE reject_scans")
 
     def rows(self) -> str:
         count = len(self.header)
@@ -100,7 +98,7 @@ class TextSource:
 
     def unread_rows(self) -> int:
         """Those that are no text, or too long. They have no `place`."""
-        return int(self._database.execute("SELECT count(DISTINCT line) FROM reject_errors").fetchall()[0][0])
+        return int(self._database.run("SELECT count(DISTINCT line) FROM reject_errors")[0][0])
 
     def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
         """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import duckdb
 import numpy as np
 
 from streams.assembly.clock import FAR
 from streams.records import Batch, batch_of_sightings
-from wayfield.files.access import first_bytes, scratch_database
+from wayfield.files.access import Database, first_bytes, scratch_database
 from wayfield.files.cells import IGNORED, Cells
 from wayfield.files.layout import find_layout
 from wayfield.files.recording import LISTED_BAD_ROWS, MAX_CAMERAS, Recording, UnreadableFile, require_few_cameras
@@ -47,7 +45,7 @@ def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Reco
 
 
 class _Table:
-    def __init__(self, database: duckdb.DuckDBPyConnection, source: Source) -> None:
+    def __init__(self, database: Database, source: Source) -> None:
         self._database, self._source = database, source
 
     def read(self, camera: str, settings: FileSettings) -> Recording:
@@ -55,24 +53,24 @@ class _Table:
         layout = find_layout(source, settings)
         cells = Cells(source, layout, settings)
         self._zoneless = cells.zoneless
-        self._run(f"CREATE TABLE sightings AS {cells.query(camera)}")
+        self._database.run(f"CREATE TABLE sightings AS {cells.query(camera)}")
         if isinstance(source, TextSource) and source.has_runaway_quote("sightings"):
             source.ignore_quotes()  # or one stray quote would cost every line after it
-            self._run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
+            self._database.run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
 
         notes = layout.notes
         if ignored := self._count(f"fault = '{IGNORED}'"):
             if self._count("fault IS NULL"):
                 notes.append(f"Rows left out because their seventh column is 0, which means ignore: {ignored:,}.")
             else:  # not flags, but a tracker that states no confidence
-                self._run(f"UPDATE sightings SET fault = NULL WHERE fault = '{IGNORED}'")
+                self._database.run(f"UPDATE sightings SET fault = NULL WHERE fault = '{IGNORED}'")
         bad = f"fault NOT IN ('{IGNORED}', '{TextSource.BLANK}')"
         bad_rows = self._count(bad) + source.unread_rows()
-        faults = self._run(f"SELECT place, fault FROM sightings WHERE {bad} LIMIT {LISTED_BAD_ROWS}")
+        faults = self._database.run(f"SELECT place, fault FROM sightings WHERE {bad} LIMIT {LISTED_BAD_ROWS}")
         problems = list(islice(source.locate(faults), LISTED_BAD_ROWS)) if bad_rows else []
 
         counts = "SELECT camera, count(*) FROM sightings WHERE fault IS NULL GROUP BY 1 ORDER BY 1"
-        self._cameras = dict(self._run(f"{counts} LIMIT {MAX_CAMERAS + 1}"))
+        self._cameras = dict(self._database.run(f"{counts} LIMIT {MAX_CAMERAS + 1}"))
         require_few_cameras(len(self._cameras))
         self._put_in_order()
         if "t" in layout.places:
@@ -84,18 +82,18 @@ class _Table:
         """Afterwards each camera's rows stand together, with no bad one between."""
         rewrite = "CREATE OR REPLACE TABLE sightings AS SELECT camera, track_id, class, t, x, y FROM sightings"
         if len(self._cameras) > 1:
-            self._run(f"{rewrite} WHERE fault IS NULL ORDER BY camera, rowid")
+            self._database.run(f"{rewrite} WHERE fault IS NULL ORDER BY camera, rowid")
         elif self._count("fault IS NOT NULL"):
-            self._run(f"{rewrite} WHERE fault IS NULL")
-        if self._run(f"CREATE TABLE out_of_order AS {OUT_OF_ORDER}")[0][0]:
-            self._run(f"{rewrite} ORDER BY camera, if(camera IN (FROM out_of_order), t, 0), rowid")
+            self._database.run(f"{rewrite} WHERE fault IS NULL")
+        if self._database.run(f"CREATE TABLE out_of_order AS {OUT_OF_ORDER}")[0][0]:
+            self._database.run(f"{rewrite} ORDER BY camera, if(camera IN (FROM out_of_order), t, 0), rowid")
 
     def _refuse_spreadsheet_days(self) -> None:
         """Taken as seconds, a spreadsheet's dates would put a track's points microseconds apart."""
         if self._count("t NOT BETWEEN {} AND {}".format(*SPREADSHEET_DAYS)):
             return
         paces = "SELECT (max(t) - min(t)) / (count(*) - 1) AS pace FROM sightings GROUP BY camera, track_id"
-        if self._run(f"SELECT median(pace) < 1e-3 FROM ({paces} HAVING max(t) > min(t))")[0][0]:
+        if self._database.run(f"SELECT median(pace) < 1e-3 FROM ({paces} HAVING max(t) > min(t))")[0][0]:
             raise UnreadableFile("its times seem to be a spreadsheet's day numbers. Save them as dates or as seconds.")
 
     def _batches(self) -> Iterator[Batch]:
@@ -107,14 +105,13 @@ class _Table:
 
     def _batch(self, camera: str, start: int, stop: int) -> Batch:
         query = f"SELECT track_id, class, t, x, y FROM sightings WHERE rowid >= {start} AND rowid < {stop}"
-        ids, classes, t, x, y = map(np.asarray, self._database.execute(query).fetchnumpy().values())
+        ids, classes, t, x, y = map(
+            np.asarray, self._database.fetch(query, lambda result: result.fetchnumpy()).values()
+        )
         names = ids.tolist() + classes.tolist()
         places = {name: place for place, name in enumerate(dict.fromkeys(names))}
         numbers = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
         return batch_of_sightings(camera, list(places), t, x, y, numbers[: len(t)], numbers[len(t) :], self._zoneless)
 
     def _count(self, condition: str) -> int:
-        return int(self._run(f"SELECT count(*) FROM sightings WHERE {condition}")[0][0])
-
-    def _run(self, query: str) -> list[Any]:
-        return self._database.execute(query).fetchall()
+        return int(self._database.run(f"SELECT count(*) FROM sightings WHERE {condition}")[0][0])
