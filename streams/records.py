@@ -134,7 +134,10 @@ class BatchBuilder:
 
     def _places(self, names: Sequence[str]) -> list[int]:
         known = self._names
-        return [known[name] if name in known else self._learn(name) for name in names]
+        try:
+            return list(map(known.__getitem__, names))
+        except KeyError:
+            return [known[name] if name in known else self._learn(name) for name in names]
 
     def _learn(self, name: str) -> int:
         self._name_bytes += len(name.encode()) + 3

@@ -5,8 +5,8 @@ from functools import cache
 from importlib import import_module
 
 from streams.formats.naming import without_secrets
-from streams.formats.parsing import parse_loosely, text
-from streams.messages import MAX_MESSAGE_BYTES, Message, UnreadableMessage
+from streams.formats.parsing import parse_loosely, require_modest, text
+from streams.messages import Message, UnreadableMessage
 
 # Top-level keys that, together, mark a format. The first match wins.
 _MARKS = [
@@ -30,8 +30,7 @@ def decode(data: bytes | None, format_name: str = "wayfield") -> list[Message]:
     """Raises UnreadableMessage. A message that says nothing about where things are gives an empty list."""
     if not data:
         raise UnreadableMessage("empty", "the message has no value")
-    if len(data) > MAX_MESSAGE_BYTES:
-        raise UnreadableMessage("too_large", f"the message has {len(data):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
+    require_modest(data)
     try:
         messages = _decoder(format_name)(data)
         for message in messages:
@@ -47,9 +46,10 @@ def decode(data: bytes | None, format_name: str = "wayfield") -> list[Message]:
 
 def recognise(data: bytes | None) -> str | None:
     """The format that a message looks to be in, whether or not all its fields are right."""
-    if not data or len(data) > MAX_MESSAGE_BYTES:
+    if not data:
         return None
     try:
+        require_modest(data)
         body = parse_loosely(data)
     except RecursionError:
         return None

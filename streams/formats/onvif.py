@@ -91,13 +91,12 @@ _parse = parser(_Body[_Object], _Body[Any], strict=False)
 
 def decode(data: bytes) -> list[Message]:
     frames, messages = _listed(_parse(data).frame), list[Message]()
-    require_at_most(frames, MAX_FRAME_OBJECTS, "frames")
     for frame in frames:
         t, read = seconds(frame.time), partial(_sighting, frame.transformation)  # UTC, with a zone or without
         messages.append(frame_of(t, _listed(frame.object), _Object, read, strict=False))
         deleted = _listed(frame.object_tree and frame.object_tree.delete)
-        require_at_most(deleted, MAX_FRAME_OBJECTS, "deletions")
         messages += [TrackEnd(t, text(gone.id)) for gone in deleted]
+        require_at_most(messages, MAX_FRAME_OBJECTS, "frames and deletions")
     for message in messages:
         message.width, message.height = USUAL_WIDTH, USUAL_HEIGHT
     return messages

@@ -3,14 +3,23 @@
 No error here repeats a value from a message, which could be a plate or a password.
 """
 
+import itertools
 import json
 from collections.abc import Callable, Sequence, Sized
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
+import msgpack
 import msgspec
 
-from streams.messages import MAX_COORDINATE, MAX_FRAME_OBJECTS, MAX_NAME_LENGTH, Frame, UnreadableMessage
+from streams.messages import (
+    MAX_COORDINATE,
+    MAX_FRAME_OBJECTS,
+    MAX_MESSAGE_BYTES,
+    MAX_NAME_LENGTH,
+    Frame,
+    UnreadableMessage,
+)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,19 +30,45 @@ Sighting = tuple[str, str, float, float]  # track id, class, x and y
 
 # Positions given as shares of the frame are put in a frame of the usual shape, so that x and y have one unit.
 USUAL_WIDTH, USUAL_HEIGHT = 1920.0, 1080.0
-MAX_CONTAINERS = 250_000  # lists and objects in a message that is parsed without a schema
+MAX_CONTAINERS = 250_000  # lists and objects in a message
 MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
+
+
+def require_modest(data: bytes) -> None:
+    """Refuse what would take long or much memory to parse."""
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise UnreadableMessage("too_large", f"the message has {len(data):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
+    if len(data) > MAX_CONTAINERS and data.count(b"[") + data.count(b"{") > MAX_CONTAINERS:
+        raise _too_many_containers()
+
+
+def _too_many_containers() -> UnreadableMessage:
+    return UnreadableMessage("too_large", f"the message has over {MAX_CONTAINERS:,} lists and objects")
 
 
 def parse_loosely(data: bytes) -> Any:
     packed = data[0] in MSGPACK_MAPS
-    if not packed and data.count(b"[") + data.count(b"{") > MAX_CONTAINERS:
-        raise UnreadableMessage("too_large", f"the message has over {MAX_CONTAINERS:,} lists and objects")
     try:
         # Unlike msgspec, json reads the NaN and Infinity that Python trackers write. C trackers may add a NUL.
-        return msgspec.msgpack.decode(data) if packed else json.loads(data.rstrip(b"\0"))
-    except (ValueError, TypeError) as error:
+        return _unpack(data) if packed else json.loads(data.rstrip(b"\0"))
+    except UnreadableMessage:
+        raise
+    except (ValueError, TypeError, OverflowError) as error:
         raise UnreadableMessage("malformed", f"not {'msgpack' if packed else 'JSON'}: {error}") from None
+
+
+def _unpack(data: bytes) -> Any:
+    numbers = itertools.count()
+
+    def counted(container: Any) -> Any:
+        if next(numbers) > MAX_CONTAINERS:
+            raise _too_many_containers()
+        return container
+
+    try:
+        return msgpack.unpackb(data, list_hook=counted, object_hook=counted, strict_map_key=False, timestamp=3)
+    except msgpack.StackError:
+        raise RecursionError from None
 
 
 def parser(shape: Any, loose_shape: Any = None, strict: bool = True) -> Callable[[bytes], Any]:

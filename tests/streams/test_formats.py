@@ -3,6 +3,8 @@
 import json
 import math
 import random
+import re
+from pathlib import Path
 
 import pytest
 
@@ -221,6 +223,7 @@ def test_input_past_a_limit_is_refused():
     assert cause_of(json.dumps(endless).encode(), "wayfield") == "too_large"
     assert cause_of(b"\x81\xa1t\xdd\xff\xff\xff\xff", "wayfield") == "malformed"  # claims 4 billion times
     assert cause_of(b"\x81\xa1a" * 1_000_000, "wayfield") == "too_large"
+    assert cause_of(b"\x81\xa1t\xdd\0\x30\0\0" + b"\x90" * 0x300000, "wayfield") == "too_large"
     assert "256" in decoded("deepstream-minimal", objects=["1" * 257 + "|0|0|1|1|car"])[0].fault
 
 
@@ -261,3 +264,11 @@ def test_damaged_messages_are_used_or_refused_and_leak_nothing(name):
     for event in events_of(*used):
         assert isinstance(event, Notice) or math.isfinite(getattr(event, "score", 0))
         json.loads(encode_event(event))
+
+
+def test_the_examples_in_the_docs_are_read():
+    examples = re.findall(
+        r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8"), re.S
+    )
+    messages = [decode(example.encode(), recognise(example.encode()))[0] for example in examples]
+    assert len(messages) == 6 and all(message.x and not message.fault for message in messages)

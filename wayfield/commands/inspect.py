@@ -13,7 +13,9 @@ from wayfield.options import settings_options
 
 @dataclass(frozen=True)
 class Naming:
-    source_prefix: str = setting(ServiceSettings.source_prefix, "A camera's topic is this, followed by its name.")
+    source_prefix: str = setting(
+        ServiceSettings.source_prefix, "Topics whose names start with this are read. The rest names the camera."
+    )
 
 
 @click.command("inspect")

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Sending:
-    source_prefix: str = setting(ServiceSettings.source_prefix, "A camera's topic is this, followed by its name.")
+    source_prefix: str = setting(
+        ServiceSettings.source_prefix, "Topics whose names start with this are read. The rest names the camera."
+    )
     format: Format = setting(IntakeSettings.format, "The format of the topics that start with source_prefix.")
     send: Literal["frames", "tracks"] = setting("frames", "What one message in wayfield's own format holds.")
     msgpack: bool = setting(False, "Send wayfield's own format to Kafka as msgpack, not JSON.")
