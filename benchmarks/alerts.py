@@ -14,13 +14,17 @@ from streams.camera import Camera
 from streams.events import Anomaly, Assignment
 from streams.formats import decode
 from streams.records import BatchBuilder
-from streams.settings import AlertSettings
+from streams.settings import AlertSettings, CameraSettings
 from wayfield.simulator import Hub
 from wayfield.simulator.hub import LayoutName
 from wayfield.simulator.messages import frame_messages
 
-SEEDS = (811, 812, 813)
-BUDGETS = {"default": AlertSettings(), "none": AlertSettings(alerts_per_hour=1_000_000)}
+SEEDS = range(811, 821)
+SETUPS = {
+    "default": {},
+    "no budget": {"alert_settings": AlertSettings(alerts_per_hour=1_000_000)},
+    "reorder window 1 s": {"settings": CameraSettings(reorder_window=1)},
+}
 
 
 def play(hub, cameras, witness):
@@ -30,23 +34,23 @@ def play(hub, cameras, witness):
         builder = BatchBuilder(name)
         builder.add(decode(json.dumps(body).encode()), "tracks", 0, offset, time)
         batch = builder.build()
-        for budget, camera in cameras.items():
+        for setup, camera in cameras.items():
             for quiet in range(1, int(max(time - last, 0))):  # the worker's ticks, once a second
                 if tick := camera.tick_for(quiet):
-                    yield from ((budget, last + quiet, event) for event in camera.apply(tick))
-            yield from ((budget, time, event) for event in camera.apply(batch))
+                    yield from ((setup, last + quiet, event) for event in camera.apply(tick))
+            yield from ((setup, time, event) for event in camera.apply(batch))
         last = time
-    for budget, camera in cameras.items():
-        yield from ((budget, last, event) for event in camera.finish())
+    for setup, camera in cameras.items():
+        yield from ((setup, last, event) for event in camera.finish())
 
 
 def measure(hub, counts, delays, confusions):
     truths, alerted = {}, set()
-    cameras = {budget: Camera("camera", alert_settings=settings) for budget, settings in BUDGETS.items()}
-    for budget, time, event in play(hub, cameras, lambda track: truths.update({track.track_id: track})):
+    cameras = {setup: Camera("camera", **options) for setup, options in SETUPS.items()}
+    for setup, time, event in play(hub, cameras, lambda track: truths.update({track.track_id: track})):
         if not isinstance(event, Anomaly | Assignment):
             continue
-        truth, row = truths[event.track_id], (budget, hub.layouts[0])
+        truth, row = truths[event.track_id], (setup, hub.layouts[0])
         if isinstance(event, Assignment):
             counts[row]["planted"] += bool(truth.anomaly)
             counts[row]["flagged"] += bool(truth.anomaly and event.anomaly)
@@ -56,14 +60,14 @@ def measure(hub, counts, delays, confusions):
         counts[row]["false"] += not truth.anomaly
         if truth.anomaly == event.kind == "wrong_way":
             delays[row].append((time - truth.onset) / (truth.end - truth.onset))
-        if truth.anomaly and (budget, event.track_id) not in alerted:
-            alerted.add((budget, event.track_id))
+        if truth.anomaly and (setup, event.track_id) not in alerted:
+            alerted.add((setup, event.track_id))
             counts[row]["alerted"] += 1
             counts[row]["alerted right"] += event.kind == truth.anomaly
-            if event.kind != truth.anomaly and budget == "none":
+            if event.kind != truth.anomaly and setup == "no budget":
                 confusions[f"{truth.anomaly} as {event.kind}"] += 1
-    for budget in BUDGETS:
-        counts[budget, hub.layouts[0]]["hours"] += hub.hours
+    for setup in SETUPS:
+        counts[setup, hub.layouts[0]]["hours"] += hub.hours
 
 
 def main() -> None:
@@ -72,17 +76,17 @@ def main() -> None:
         for seed in [int(seed) for seed in sys.argv[1:]] or SEEDS:
             measure(Hub(cameras=1, layouts=(layout,), seed=seed, hours=3), counts, delays, confusions)
     print(
-        "| Budget | Layout | Planted | Flagged | Right kind in tracks.csv | Alerted | Right kind in first alert "
+        "| Settings | Layout | Planted | Flagged | Right kind in tracks.csv | Alerted | Right kind in first alert "
         "| Wrong way over at alert (median) | Alerts an hour | Of them, on ordinary tracks |\n" + "| --- " * 10 + "|"
     )
-    for budget in BUDGETS:
-        rows = [(budget, layout) for layout in get_args(LayoutName)]
-        counts[budget, "all"] = sum((counts[row] for row in rows), Counter())
-        delays[budget, "all"] = [delay for row in rows for delay in delays[row]]
-        for row in [*rows, (budget, "all")]:
+    for setup in SETUPS:
+        rows = [(setup, layout) for layout in get_args(LayoutName)]
+        counts[setup, "all"] = sum((counts[row] for row in rows), Counter())
+        delays[setup, "all"] = [delay for row in rows for delay in delays[row]]
+        for row in [*rows, (setup, "all")]:
             n, over = counts[row], statistics.median(delays[row] or [math.nan])
             print(
-                f"| {budget} | {row[1]} | {n['planted']} | {n['flagged']} "
+                f"| {setup} | {row[1]} | {n['planted']} | {n['flagged']} "
                 f"| {n['flagged right'] / max(n['flagged'], 1):.0%} | {n['alerted']} "
                 f"| {n['alerted right'] / max(n['alerted'], 1):.0%} | {over:.0%} of {len(delays[row])} "
                 f"| {n['alerts'] / n['hours']:.1f} | {n['false'] / n['hours']:.1f} |"
