@@ -83,6 +83,12 @@ def test_ground_truth_keeps_its_class_and_loses_the_rows_to_ignore(read):
     assert "ignore: 1" in recording.notes[0]
 
 
+def test_mot_text_whose_first_line_is_bad(read):
+    recording = read("1,1,n/a,0,2,2,1,-1,-1,-1\n2,1,0,0,2,2,1,-1,-1,-1\n", frame_rate=1)
+    assert recording.seen == [("gate", "1", "", 1, 1, 2)]
+    assert recording.problems == ['Line 1: left is "n/a", which is not a usable number.']
+
+
 def test_ids_stay_exact(read):
     ids = ["007", "1.10", "1.1", "18446744073709551614", "1700000000.5-ab12cd", "a,b"]
     assert [row[1] for row in read("id,t,x,y\n" + "".join(f'"{name}",0,1,1\n' for name in ids)).seen] == ids

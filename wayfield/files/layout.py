@@ -1,6 +1,5 @@
 """Works out which of a table's columns hold the id, the time and the position."""
 
-import re
 from dataclasses import dataclass, field
 
 from wayfield.files.column_names import USUAL_NAMES, plain
@@ -18,7 +17,7 @@ SHAPES = (
     ("centre_x", "centre_y", "width", "height"),
     ("centre_x", "centre_y"),
 )
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_ID_NAMES = {plain(name) for name in USUAL_NAMES["track_id"].split()}
 
 
 @dataclass
@@ -29,8 +28,8 @@ class Layout:
 
 def find_layout(source: Source, settings: FileSettings) -> Layout:
     """Raises UnreadableFile, saying what to pass, if something is missing."""
-    if isinstance(source, TextSource) and _is_mot(source.header):
-        source.name_columns(MOT, _mot_header(source.header))
+    if isinstance(source, TextSource) and (names := _mot_header(source)):
+        source.name_columns(MOT, names)
     found = _find_roles(source.header, settings.column)
     if "date" in found and not found.keys() & {"t", "t_ms"} and ":" in _first(source, found["date"]):
         found["t"] = found.pop("date")
@@ -74,16 +73,28 @@ def _find_roles(header: list[str], named: dict[str, str]) -> dict[str, int]:
     return found
 
 
-def _is_mot(first_row: list[str]) -> bool:
-    numbers = len(first_row) >= 6 and all(map(_NUMBER.fullmatch, first_row))
-    return numbers and float(first_row[0]).is_integer() and float(first_row[1]).is_integer()
-
-
-def _mot_header(first_row: list[str]) -> list[str]:
-    """Only the form with nine columns has a class; in the others the eighth is a position in the world."""
-    classed = len(first_row) == 9 and float(first_row[7]) >= 0 and float(first_row[7]).is_integer()
+def _mot_header(source: TextSource) -> list[str] | None:
+    """MOTChallenge text has no header: it is numbers from its first line on, though that line may be damaged."""
+    first = source.header
+    if any(plain(cell) in _ID_NAMES for cell in first) or 2 * sum(_number(cell) is not None for cell in first) < len(
+        first
+    ):
+        return None
+    rows = ([_number(cell) for cell in row[: len(first)]] for row in (first, *source.sample))
+    row = next(([n for n in row if n is not None] for row in rows if None not in row), [])
+    if len(row) < 6 or not (row[0].is_integer() and row[1].is_integer()):
+        return None
+    # Only the form with nine columns has a class; in the others the eighth is a position in the world.
+    classed = len(row) == 9 and row[7] >= 0 and row[7].is_integer()
     names = ["frame", "id", "left", "top", "width", "height", "confidence", *(["class"] if classed else [])]
-    return (names + ["unused"] * len(first_row))[: len(first_row)]
+    return (names + ["unused"] * len(row))[: len(row)]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
 
 
 def _is_xywh(source: Source, found: dict[str, int]) -> bool:
@@ -91,8 +102,8 @@ def _is_xywh(source: Source, found: dict[str, int]) -> bool:
     roles = ("x", "y", "width", "height")
     if not found.keys() >= set(roles) or found.keys() & {"left", "centre_x"}:
         return False
-    cells = ([row[found[role]].replace(",", ".") for role in roles] for row in source.sample)
-    rows = [[float(cell) for cell in row] for row in cells if all(map(_NUMBER.fullmatch, row))]
+    cells = ([_number(row[found[role]]) for role in roles] for row in source.sample)
+    rows = [[n for n in row if n is not None] for row in cells if None not in row]
     return 10 * sum(x > width or y > height for x, y, width, height in rows) > len(rows)
 
 

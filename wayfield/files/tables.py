@@ -86,7 +86,8 @@ class _Table:
         elif self._count("fault IS NOT NULL"):
             self._database.run(f"{rewrite} WHERE fault IS NULL")
         if self._database.run(f"CREATE TABLE out_of_order AS {OUT_OF_ORDER}")[0][0]:
-            self._database.run(f"{rewrite} ORDER BY camera, if(camera IN (FROM out_of_order), t, 0), rowid")
+            order = "camera, if(camera IN (FROM out_of_order), t, 0)" if len(self._cameras) > 1 else "t"
+            self._database.run(f"{rewrite} ORDER BY {order}, rowid")
 
     def _refuse_spreadsheet_days(self) -> None:
         """Taken as seconds, a spreadsheet's dates would put a track's points microseconds apart."""

@@ -23,6 +23,7 @@ from wayfield.report.picture import load_picture
 
 BAD_ROWS_FILE = "bad-rows.txt"
 SHOWN_PROBLEMS = 5
+KEPT_TRAILS = 12_000  # of all cameras together; the report draws no more
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
@@ -52,11 +53,13 @@ def replay(
         notes = recording.notes + _report_bad_rows(recording, folder / BAD_ROWS_FILE)
         outputs = Outputs(folder, stack, alerts.alert_format)
         reports, discards = [], Counter[str]()
+        kept_trails = max(40, KEPT_TRAILS // len(recording.cameras))
         for name, batches in groupby(_with_progress(recording), lambda batch: batch.camera):
             camera = Camera(name, settings, model, alerts)
             run = CameraRun(camera, outputs)
             report = run.run(batches)
             report.picture = pictures.get(name) if picture and picture.is_dir() else picture
+            report.trails = report.trails[:: len(report.trails) // kept_trails + 1]
             reports.append(report)
             discards.update(camera.discards())
             notes += [f"Camera {name!r}: {message}" for message in run.notices.values()]
