@@ -9,7 +9,8 @@ from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import heading_at, locate_point_of, norm, resampled, value_along
 
-MAX_OFFSET = 1.8  # root mean square, in the host's spreads
+MAX_OFFSET = 1.6  # root mean square, in the two flows' joint spread
+MAX_STRAY = 3.0  # at any one point, so that a turn-off at the very end counts
 MIN_FACING = 0.8
 MAX_COVER = 0.9  # of the host's length; a flow that covers more is a rival, not a piece
 OVERHANG = 0.05
@@ -18,7 +19,7 @@ DOOR_RADIUS = 0.04
 DOOR_SPREAD = 0.04
 BREAK_RADIUS = 0.2
 MIN_OVERLAP = 0.03
-CHAIN_OFFSET = 1.4
+CHAIN_OFFSET = 1.0
 MIN_CHAIN_SHARE = 0.15
 
 
@@ -32,10 +33,11 @@ def _overlap(piece: Record, host: Record, limit: float) -> tuple[float, float, f
         if i == 0:
             start = end
         if i == 0 or end <= 1:
-            squares += (side / max(value_along(host.spread, end), piece.spread[i])) ** 2
+            squared = (side / norm(value_along(host.spread, end), float(piece.spread[i]))) ** 2
+            squares += squared
             facing += cosine
             beside += 1
-            if squares > LINE_POINTS * limit**2:
+            if squares > LINE_POINTS * limit**2 or squared > MAX_STRAY**2:
                 return start, end, np.inf
     return start, end, math.sqrt(squares / beside) if facing > MIN_FACING * beside else np.inf
 
@@ -120,13 +122,16 @@ def _continues(head: Record, tail: Record) -> bool:
         return False
     # Two routes that share a stretch and then fork are not one route: the head must end on the tail.
     side, along, _ = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))
-    if not (0 < along < 1 and abs(side) < CHAIN_OFFSET * max(head.spread[-1], value_along(tail.spread, along))):
+    # Ends that are smeared out overlap even if their means fall short of each other.
+    smear = max(head.end_spread[1] - DOOR_SPREAD, 0.0) + max(tail.end_spread[0] - DOOR_SPREAD, 0.0)
+    spread = norm(float(head.spread[-1]), value_along(tail.spread, along))
+    if not (-smear / tail.length < along < 1 and abs(side) < CHAIN_OFFSET * spread):
         return False
     start, end, offset = _overlap(tail, head, CHAIN_OFFSET)
     return bool(
         offset < CHAIN_OFFSET
         and start * head.length > OVERHANG
-        and (1 - start) * head.length > MIN_OVERLAP
+        and (1 - start) * head.length > MIN_OVERLAP - smear
         and (end - 1) * head.length > OVERHANG
     )
 
@@ -134,7 +139,7 @@ def _continues(head: Record, tail: Record) -> bool:
 @kernel
 def _extend(head: Record, tail: Record) -> None:
     joint = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))[1]
-    skipped = int(joint * (LINE_POINTS - 1)) + 1
+    skipped = int(joint * (LINE_POINTS - 1)) + 1 if joint >= 0 else 0
     points = np.empty((2 * LINE_POINTS - skipped, 3), np.float32)
     for k in range(len(points)):
         part, i = (head, k) if k < LINE_POINTS else (tail, k - LINE_POINTS + skipped)

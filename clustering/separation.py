@@ -21,10 +21,20 @@ DOUBT = 0.3  # a few tracks beside many look further apart than they are
 # So that routes do not flicker, clusters that shared one count as closer, and those that did not as further apart.
 LOYALTY = 0.1
 RIVALRY = 0.03
+# A route's tracks crowd into few clusters, and pieces smear over many. Pooling the two would hide the route.
+DILUTION = 1.3
+MIN_CONTRAST = 1.5
+CONTRAST_TRACKS = 3.0
 EMPHASIS = (1.0, 1.0, 0.7, 0.7, 1.0, 1.0)  # where tracks enter and leave says more than how they go between
 
 GROUP = np.dtype(
-    [("weight", "f8"), ("before", "i8"), ("mean", "f8", (ANCHORS,)), ("scatter", "f8", (ANCHORS, ANCHORS))]
+    [
+        ("weight", "f8"),
+        ("clusters", "f8"),
+        ("before", "i8"),
+        ("mean", "f8", (ANCHORS,)),
+        ("scatter", "f8", (ANCHORS, ANCHORS)),
+    ]
 )
 
 
@@ -34,7 +44,7 @@ def group_clusters(clusters: Array, count: int) -> tuple[Array, Array]:
     groups, member_of = np.zeros(count, GROUP), np.arange(count)
     for i in range(count):
         group, cluster = groups[i], clusters[i]
-        group.weight, group.before = cluster.weight, cluster.group
+        group.weight, group.clusters, group.before = cluster.weight, 1, cluster.group
         for j in range(ANCHORS):
             group.mean[j] = anchor(cluster.line, j) * EMPHASIS[j]
             for k in range(ANCHORS):
@@ -95,6 +105,10 @@ def _separation(groups: Array, i: int, j: int) -> float:
     separation = math.sqrt(gap_squared / variance)
     smaller = min(a.weight, b.weight)
     separation *= 1 - DOUBT * (1 - smaller / max(a.weight, b.weight)) / math.sqrt(smaller)
+    dense, thin = (a, b) if a.weight * b.clusters > b.weight * a.clusters else (b, a)
+    contrast = dense.weight / dense.clusters / (thin.weight / thin.clusters + CONTRAST_TRACKS)
+    if contrast > MIN_CONTRAST:
+        separation *= 1 + DILUTION * math.log(contrast / MIN_CONTRAST) * min(thin.weight / dense.weight, 1.0)
     if a.before and b.before:
         separation *= 1 - LOYALTY if a.before == b.before else 1 + RIVALRY
     return separation
@@ -112,4 +126,5 @@ def _join(groups: Array, kept: int, lost: int) -> None:
     if b.weight > a.weight:
         a.before = b.before
     a.weight += b.weight
+    a.clusters += b.clusters
     b.weight = 0.0

@@ -26,7 +26,7 @@ from clustering.summary import sample_cluster
 MIN_TRACK_LENGTH = 0.03
 MIN_LEARNED_LENGTH = 0.08
 LONGEST_CLUSTER = 50.0
-YOUNG_MERGE_SHARE = 0.15  # a young model merges whenever it has grown by this share
+YOUNG_MERGE_SHARE = 0.12  # a young model merges whenever it has grown by this share
 MIN_ALTERNATIVE_CHANCE = 0.1
 CLOCK_RESET = 3600.0  # seconds; tracks arrive out of order by less
 LONGEST_SILENCE = 86_400.0

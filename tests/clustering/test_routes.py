@@ -160,3 +160,20 @@ def test_ids_are_not_reused_after_a_reset_or_an_import_and_come_back_with_a_back
     assert model.replace_with(backup) == {"r1": "r1"}
     assert ids(trained(walker.traffic([EAST, SOUTH], 100), model)) == {"r1", "r4"}
     assert RouteModel().replace_with(foreign) == {"r1": "r1"}
+
+
+def test_pieces_cut_at_random_grow_into_a_whole_route():
+    walker = Walker()
+    starts = walker.rng.uniform(-0.15, 0.8, 900)
+    (route,) = trained(walker.walk(TURN, part=(max(at, 0), min(at + 0.35, 1))) for at in starts).routes()
+    np.testing.assert_allclose([route.line[0], route.line[-1]], [TURN[0], TURN[-1]], atol=12)
+
+
+def test_a_turn_off_is_not_lost_among_pieces_of_the_main_route():
+    walker, tracks, turn_off = Walker(), [], [(0, 30), (55, 30), (58, 38)]
+    for _ in range(300):
+        cut = walker.rng.uniform(0.2, 0.8)
+        tracks += [walker.walk(EAST, spread=0.7, part=part) for part in ((0, 1), (0, cut), (cut, 1))]
+        tracks.append(walker.walk(turn_off, spread=0.7))
+    model = trained(tracks)
+    assert len(model.routes()) == len({model.route_of(walker.walk(way, spread=0)) for way in (EAST, turn_off)}) == 2
