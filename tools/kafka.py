@@ -91,6 +91,7 @@ class Kafka:
             "group.min.session.timeout.ms": "2000",
             "broker.heartbeat.interval.ms": "500",
             "broker.session.timeout.ms": "4000",  # a restart waits this long
+            "log.cleaner.backoff.ms": "1000",
             "log.cleaner.dedupe.buffer.size": str(16 << 20),
             "log.index.size.max.bytes": str(1 << 20),
         } | (properties or {})

@@ -55,6 +55,7 @@ class CameraStage:
         self._applied_at = self._reported_at = self._checkpointed_at = time.monotonic()
         self._still_to_restore = self._records_this_round = 0
         app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
+        faust_internals.keep_heartbeats(app)
         self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
     async def run(self) -> None:

@@ -21,6 +21,21 @@ def pace_fetches(app: Any, wait_ms: int, min_bytes: int) -> None:
     fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes = wait_ms, min_bytes
 
 
+def keep_heartbeats(app: Any) -> None:
+    """Heartbeat while Faust opens the partitions that it was given. Call it before the app starts.
+
+    aiokafka waits until that is done. On a busy machine the group would drop the worker meanwhile, again and again.
+    """
+    listener = app.consumer._thread._rebalance_listener
+    on_assigned = listener.on_partitions_assigned
+
+    async def with_heartbeats(assigned: Any) -> None:
+        app.consumer._thread._consumer._coordinator._start_heartbeat_task()
+        await on_assigned(assigned)
+
+    listener.on_partitions_assigned = with_heartbeats
+
+
 def stored_items(table: Any, partition: int) -> Iterator[tuple[bytes, bytes]]:
     """One partition of a table. The public calls take the partition from the event being handled."""
     return table.data._visible_items(table.data._db_for_partition(partition))

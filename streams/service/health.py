@@ -31,10 +31,14 @@ class Health:
         """Say why the stage cannot work now, or None once it can."""
         self._waiting_for[stage] = reason
 
-    def stalled(self, seconds: float = UNHEALTHY_SECONDS) -> str | None:
+    def stalled(self, seconds: float | None = None) -> str | None:
         stage, moved_at = min(self._moved_at.items(), key=lambda item: item[1])
         idle = time.monotonic() - moved_at
-        return f"The {stage} stage has made no progress for {idle:.0f} s" if idle > seconds else None
+        return (
+            f"The {stage} stage has made no progress for {idle:.0f} s"
+            if idle > (seconds or UNHEALTHY_SECONDS)
+            else None
+        )
 
     def not_ready(self) -> str | None:
         if self.stopping.is_set():

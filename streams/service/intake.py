@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from streams.messages import UnreadableMessage
 from streams.records import BatchBuilder, encode_record
@@ -22,6 +22,7 @@ from streams.service.errors import ServiceError
 from streams.service.health import Health
 from streams.service.outputs import Origin, Outputs
 from streams.service.producer import Producer
+from streams.service.remade import TopicIds
 from streams.service.settings import KafkaSettings
 from streams.service.throttle import REVIEW_SECONDS, Throttle
 from streams.service.topics import Topics
@@ -77,6 +78,7 @@ class Intake:
                 "logger": logging.getLogger("kafka"),
             }
         )
+        self._topic_ids = TopicIds(kafka)
         self._throttle = Throttle(kafka, topics, self._consumer)
 
     def run(self) -> None:
@@ -85,7 +87,7 @@ class Intake:
         committed_at = 0.0
         while not self._health.stopping.is_set():
             if polled := self._consumer.consume(1, REVIEW_SECONDS if self._throttle.holding else COMMIT_SECONDS):
-                self._forward(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS))
+                self._forward(self._rewind_remade(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)))
             if time.monotonic() - committed_at >= COMMIT_SECONDS:
                 self._commit()
                 committed_at = time.monotonic()
@@ -93,6 +95,20 @@ class Intake:
             self._health.moved("intake")
         self._commit()
         self._consumer.close()
+
+    def _rewind_remade(self, polled: list[Any]) -> list[Any]:
+        """Go back to the beginning of each topic that was made anew. Returns what came from the others."""
+        names = {source.topic() for source in polled}
+        remade = self._topic_ids.remade_among({name for name in names if name and not name.startswith("^")})
+        if not remade:
+            return polled
+        log.warning("Deleted and made anew, so read from the beginning: %s", ", ".join(sorted(remade)))
+        places = [place for place in self._assigned if place[0] in remade]
+        for place in places:
+            self._consumer.seek(TopicPartition(*place, OFFSET_BEGINNING))
+            self._next_offsets[place] = 0
+        self._uncommitted.update(places)
+        return [source for source in polled if source.topic() not in remade]
 
     def _forward(self, polled: list[Any]) -> None:
         count = 0
@@ -159,6 +175,7 @@ class Intake:
     def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._assigned |= {(place.topic, place.partition) for place in partitions}
         if names := sorted({place.topic for place in partitions}):
+            self._topic_ids.learn(names)
             with contextlib.suppress(KafkaException):  # needed only to notice lost input
                 for place in consumer.committed(partitions, timeout=10):
                     if place.offset >= 0:

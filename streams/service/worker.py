@@ -1,6 +1,7 @@
 """One worker process: both stages, the HTTP server and a watchdog."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -50,6 +51,7 @@ def run_worker(
         setup = Setup(camera, model, agree_on_layout(kafka, topics, partitions), alerts)
         folder = local_state.table_folder(service, setup.layout)
         warm_up()  # before joining a group, where a long pause would hold up other workers
+        gc.freeze()  # Faust collects garbage at each rebalance, and would spend seconds on the compiler's objects
         log.info("Connected to %s. Metrics are at %s:%d/metrics", kafka.broker, service.http_host, service.http_port)
 
         _on_stop_signal(health.stopping.set)

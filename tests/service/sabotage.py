@@ -1,13 +1,17 @@
 """Faults, put into a worker's process from outside. The product has no hooks for them."""
 
+import ctypes
 import signal
 import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 import confluent_kafka
+from aiokafka.consumer.fetcher import Fetcher
 
-from streams.service import faust_internals
+from streams.camera import Camera
+from streams.service import faust_internals, health, throttle, watchdog
 from streams.service.cameras import CameraStage
 from streams.service.intake import Intake
 from streams.service.producer import Producer
@@ -101,6 +105,34 @@ def hold_writes():
     """Like a slow network: what a worker sends stays in its memory until it flushes, or for a long time."""
     real = confluent_kafka.Producer
     confluent_kafka.Producer = lambda config: real(config | {"linger.ms": 5000})
+
+
+def slow_to_learn():
+    """So that a small flood outruns the camera stage, on any machine."""
+    apply = Camera.apply
+    Camera.apply = lambda camera, record: time.sleep(0.25 * (camera.name == "flood")) or apply(camera, record)
+    throttle.STRETCH_BYTES //= 8
+
+
+def impatient():
+    health.UNHEALTHY_SECONDS, watchdog.STALLED_SECONDS, watchdog.STOP_SECONDS = 4, 6, 1
+
+
+def hang(where):
+    def sleep(*_):
+        time.sleep(600)
+
+    def hold_the_interpreter(camera, record):
+        if camera.name:  # not while warming up
+            ctypes.PyDLL(None).sleep(600)
+        return []
+
+    if where == "intake":
+        Intake._forward = sleep
+    elif where == "fetching":  # Faust's silent stall: it stays in the group, and hears of no new record
+        Fetcher._get_actions_per_node = lambda *_: ([], {}, 0.1, False, [])
+    else:
+        Camera.apply = hold_the_interpreter
 
 
 def commit_before_saving():

@@ -5,7 +5,7 @@ import signal
 import msgpack
 import pytest
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
 
 from streams.service.settings import KafkaSettings
 from streams.service.topics import prepare_cluster
@@ -20,7 +20,7 @@ from tests.service.scenes import (
     settle,
     whole_tracks,
 )
-from tools.installation import wait_for
+from tools.installation import Installation, wait_for
 
 CAMERAS = ["a", "b", "d", "e"]  # one in each of the four partitions
 
@@ -157,3 +157,39 @@ def test_a_refused_write_stops_the_worker_before_it_commits(site, refusing):
     settle(worker, len(tracks))
     assert worker.stop() == 0
     assert_as_without_faults(site, {"a": len(tracks)})
+
+
+def test_more_partitions_keep_the_models(site):
+    tracks, admin = whole_tracks(200), AdminClient({"bootstrap.servers": site.broker})
+
+    def grow(topic):
+        (done,) = admin.create_partitions([NewPartitions(topic, 7)]).values()
+        done.result()
+
+    send_part(site, tracks, 0, 2)
+    worker = site.start().ready()
+    settle(worker, len(CAMERAS) * (len(tracks) // 2))
+    assert worker.stop() == 0
+
+    grow(site.topics.by_camera)
+    worker = site.start()
+    assert worker.process.wait(60) == 1
+    assert f"--alter --topic {site.topics.changelog} --partitions 7" in worker.log.read_text()
+
+    grow(site.topics.changelog)
+    send_part(site, tracks, 1, 2)
+    worker = site.start("b", partitions=7).ready()
+    settle(worker, len(CAMERAS) * len(tracks))
+    assert worker.stop() == 0
+    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
+
+
+def test_two_installations_read_the_same_cameras_and_keep_apart(site, tmp_path_factory):
+    tracks, options = whole_tracks(60), site.options | {"prefix": site.options["prefix"] + ".test"}
+    site.send("a", tracks)
+    with Installation(folder=tmp_path_factory.mktemp("other"), launch=site.launch, **options) as other:
+        for installation, worker in ((site, site.start()), (other, other.start())):
+            settle(worker.ready(), len(tracks))
+            assert worker.stop() == 0
+            assert_as_without_faults(installation, {"a": len(tracks)})
+            assert len(installation.records(installation.topics.assignments)) == len(tracks)

@@ -1,6 +1,7 @@
 """The private members of Faust that we lean on still do what we think. Run this first after an upgrade."""
 
 import asyncio
+from dataclasses import replace
 
 from confluent_kafka import Consumer, TopicPartition
 from faust.types import TP
@@ -16,7 +17,7 @@ def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
     partitions = prepare_cluster(kafka, topics)
 
     async def use_faust():
-        app = create_app(kafka, topics.settings, partitions, tmp_path)
+        app = create_app(kafka, replace(topics.settings, session_seconds=3), partitions, tmp_path)
         table = create_table(app, topics)
 
         @app.agent(app.topic(topics.by_camera, acks=False))
@@ -24,8 +25,14 @@ def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
             async for _ in fetches:
                 pass
 
+        @app.on_partitions_assigned.connect
+        async def outlast_the_session(*_, **__):
+            await asyncio.sleep(4)
+
+        faust_internals.keep_heartbeats(app)
         await app.start()
         try:
+            assert app.consumer_generation_id == 1
             assert await faust_internals.commit(app, {TP(topics.by_camera, 1): 7})
 
             fetcher = app.consumer._thread._consumer._fetcher

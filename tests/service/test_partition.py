@@ -1,7 +1,6 @@
 """Which records a partition applies, whatever the consumer hands it."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -12,19 +11,9 @@ from streams.service.layout import Layout
 from streams.service.partition import Partition, Setup
 from streams.settings import CameraSettings
 from tests.service.scenes import whole_tracks
+from tools.sample_state import Collected, as_stored
 
 SETUP = Setup(CameraSettings(), ModelSettings(), Layout("0" * 12, partitions=4))
-
-
-class Collected:
-    def __init__(self):
-        self.events, self.dead_letters = [], []
-
-    def publish(self, events, place):
-        self.events += events
-
-    def dead_letter(self, origin, value, cause, error):
-        self.dead_letters.append((origin.camera, cause))
 
 
 @pytest.fixture
@@ -34,7 +23,7 @@ def records():
     for offset, body in enumerate(whole_tracks(40)[:10]):
         batch = BatchBuilder("ab"[offset % 2])
         batch.add(decode(json.dumps(body).encode()), "tracks.shared", 0, offset, 0.0)
-        made.append(SimpleNamespace(topic="internal", offset=offset, value=encode_record(batch.build())))
+        made.append(as_stored(encode_record(batch.build()), offset))
     return made
 
 

@@ -47,3 +47,5 @@ def _set_up_logging(level: str) -> None:
         # In an outage the Kafka clients log dozens of errors a second. The worker says it once.
         for client in ("aiokafka", "kafka"):
             logging.getLogger(client).setLevel(logging.CRITICAL)
+        # Faust's consumer thread calls any three busy seconds an error. The watchdog judges that.
+        logging.getLogger("faust.transport.drivers.aiokafka").addFilter(lambda line: "keepalive" not in str(line.msg))

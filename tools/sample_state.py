@@ -1,0 +1,85 @@
+"""Writes the sample of stored state that tests/service/test_stored_state.py opens.
+
+    python -m tools.sample_state
+
+The sample stands for what users have in their changelogs. Once a format is released, never write its sample again: if
+the test fails, raise the format's version and keep the old one readable.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import msgspec
+
+from clustering.settings import ModelSettings
+from streams.formats import decode
+from streams.records import BatchBuilder, encode_record
+from streams.service.layout import Layout
+from streams.service.partition import Partition, Setup
+from streams.settings import CameraSettings
+from wayfield.simulator import Hub
+from wayfield.simulator.messages import Message, frame_messages
+
+SAMPLE = Path(__file__).resolve().parent.parent / "tests" / "service" / "stored-state-1.msgpack"
+LATER_FRAMES = 150
+
+
+class Sample(msgspec.Struct):
+    layout: bytes  # the changelog's first record
+    offset: int
+    snapshot: bytes  # of the camera "hall", with tracks open
+    later: bytes  # the next record of the internal topic
+    counts: dict[str, int]
+    open_tracks: int
+    routes: list[str]
+
+
+class Collected:
+    """Stands in for Kafka's output topics."""
+
+    def __init__(self) -> None:
+        self.events: list[Any] = []
+        self.dead_letters: list[tuple[str, str]] = []
+
+    def publish(self, events: list[Any], place: str) -> None:
+        self.events += events
+
+    def dead_letter(self, origin: Any, value: bytes, cause: str, error: str) -> None:
+        self.dead_letters.append((origin.camera, cause))
+
+
+def as_stored(value: bytes, offset: int) -> Any:
+    return SimpleNamespace(topic="internal", offset=offset, value=value)
+
+
+def _record(messages: Iterable[tuple[int, Message]]) -> bytes:
+    batch = BatchBuilder("hall")
+    for offset, message in messages:
+        batch.add(decode(json.dumps(message.body).encode()), "tracks.hall", 0, offset, message.time)
+    return encode_record(batch.build())
+
+
+def main() -> None:
+    hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, start_time=1.7e9)
+    frames = list(enumerate(frame_messages(hub)))[: -2 * LATER_FRAMES]
+    layout = Layout("0" * 12, 48)
+    partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), layout), Collected())
+    partition.apply([as_stored(_record(frames[:-LATER_FRAMES]), 0)])
+    (snapshot,), camera = partition.take_snapshots(), partition.cameras["hall"].pipeline
+    sample = Sample(
+        msgspec.msgpack.encode(layout),
+        snapshot.offset,
+        snapshot.state,
+        _record(frames[-LATER_FRAMES:]),
+        camera.counts(),
+        camera.open_tracks,
+        [route.id for route in camera.model.routes()],
+    )
+    print(f"Wrote {SAMPLE.write_bytes(msgspec.msgpack.encode(sample)):,} bytes to {SAMPLE}")
+
+
+if __name__ == "__main__":
+    main()
