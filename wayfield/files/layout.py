@@ -81,11 +81,12 @@ def _mot_header(source: TextSource) -> list[str] | None:
     ):
         return None
     rows = ([_number(cell) for cell in row[: len(first)]] for row in (first, *source.sample))
-    row = next(([n for n in row if n is not None] for row in rows if None not in row), [])
-    if len(row) < 6 or not (row[0].is_integer() and row[1].is_integer()):
+    row = next((row for row in rows if None not in row[:6]), [])
+    whole = [number is not None and number.is_integer() for number in row]
+    if len(row) < 6 or not all(whole[:2]):
         return None
     # Only the form with nine columns has a class; in the others the eighth is a position in the world.
-    classed = len(row) == 9 and row[7] >= 0 and row[7].is_integer()
+    classed = len(row) == 9 and whole[7] and row[7] != -1
     names = ["frame", "id", "left", "top", "width", "height", "confidence", *(["class"] if classed else [])]
     return (names + ["unused"] * len(row))[: len(row)]
 
