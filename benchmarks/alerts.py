@@ -19,7 +19,7 @@ from wayfield.simulator import Hub
 from wayfield.simulator.hub import LayoutName
 from wayfield.simulator.messages import frame_messages
 
-SEEDS = range(811, 821)
+SEEDS = (811, 812, 813)
 SETUPS = {
     "default": {},
     "no budget": {"alert_settings": AlertSettings(alerts_per_hour=1_000_000)},
