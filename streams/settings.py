@@ -53,7 +53,7 @@ class CameraSettings:
             _size(entry.rpartition("=")[2].strip())
         require_between("idle_timeout", self.idle_timeout, 0.1, 86_400)
         require_between("reorder_window", self.reorder_window, 0, 25)
-        require_between("max_open_tracks", self.max_open_tracks, 1, 20_000)
+        require_between("max_open_tracks", self.max_open_tracks, 1, 4000)  # more would not fit in a snapshot
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class Installation:
         for worker in self.workers:
             worker.stop(signal.SIGKILL)
             if kind:
-                print(worker.log.read_text(), file=sys.stderr)
+                print(worker.log.read_text()[-3000:], file=sys.stderr)
         self._reader.close()
 
     def start(self, disk: str = "a", launch: Launch | None = None, **options: Any) -> Worker:

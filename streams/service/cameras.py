@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterable
+from contextlib import closing
 from typing import Any
 
 import faust
@@ -37,7 +38,7 @@ _INTERRUPTIONS = (KafkaError, TimeoutError, AssertionError)
 
 
 class CameraStage:
-    """Faust runs the group and restores the table. Which record comes next, and what is committed, is decided here."""
+    """Faust runs the group and holds the table. Which record comes next, and what is committed, is decided here."""
 
     def __init__(self, app: faust.App, kafka: KafkaSettings, topics: Topics, setup: Setup, health: Health) -> None:
         self.partitions: dict[int, Partition] = {}  # empty from a rebalance until the cameras are loaded
@@ -47,14 +48,15 @@ class CameraStage:
         self._setup = setup
         self._health = health
         self._outputs = Outputs(self.producer, topics, setup.alerts.alert_format)
-        self._snapshots = Snapshots(create_table(app, topics), kafka)
+        self._snapshots = Snapshots(create_table(app, topics), kafka, topics)
         self._progress = Progress(kafka, topics)
         self._loaded = False
         self._rebalances = 0
         self._holes: set[int] = set()
         self._applied_at = self._reported_at = self._checkpointed_at = time.monotonic()
-        self._still_to_restore = self._records_this_round = 0
+        self._records_this_round = 0
         app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
+        faust_internals.leave_restoring_to_us(app)
         faust_internals.keep_heartbeats(app)
         self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
@@ -110,23 +112,29 @@ class CameraStage:
             await self.checkpoint(unsaved)
 
     async def _load(self) -> None:
-        """Once Faust has restored the table, bring this worker's cameras to life."""
+        """Once the group has settled, restore the table and bring this worker's cameras to life."""
         consumer, recovery, rebalances = self._app.consumer, self._app.tables.recovery, self._rebalances
-        if self._app.rebalancing or recovery.in_recovery or not recovery.completed.is_set():
-            if (remaining := recovery.active_remaining_total()) != self._still_to_restore:
-                self._still_to_restore = remaining
-                self._health.moved("cameras")
+
+        def overtaken() -> bool:
+            return rebalances != self._rebalances or self._app.rebalancing or self._health.stopping.is_set()
+
+        if overtaken() or recovery.in_recovery or not recovery.completed.is_set():
             return
         inputs = [tp for tp in consumer.assignment() if tp.topic == self._topics.by_camera]
-        logs = [TP(self._topics.changelog, tp.partition) for tp in inputs]
         # Offsets first: whatever was saved before they were committed then lies before the changelog's end.
         committed = await consumer.seek_to_committed() if inputs else {}
-        firsts = await consumer.earliest_offsets(*inputs, *logs)
-        ends = await consumer.highwaters(*inputs, *logs)
-        if rebalances != self._rebalances or self._app.rebalancing:
+        logs = await consumer.highwaters(*(TP(self._topics.changelog, tp.partition) for tp in inputs))
+        if overtaken():
             return
-        if any(max(self._snapshots.restored_to(tp.partition), firsts[tp]) < ends[tp] for tp in logs):
-            recovery.signal_recovery_start.set()  # the last owner wrote late
+        with closing(self._snapshots.restore({tp.partition: end for tp, end in logs.items()})) as steps:
+            for restored in steps:
+                if restored:
+                    self._health.moved("cameras")
+                await asyncio.sleep(0)
+                if overtaken():
+                    return
+        ends = await consumer.highwaters(*inputs)
+        if overtaken():
             return
 
         for tp in inputs:

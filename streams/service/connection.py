@@ -58,11 +58,12 @@ def tls_context(kafka: KafkaSettings) -> ssl.SSLContext | None:
     return context
 
 
-def reader(kafka: KafkaSettings, group: str, wait_ms: int = 500) -> Consumer:
+def reader(kafka: KafkaSettings, group: str, wait_ms: int = 500, ends: bool = False) -> Consumer:
     """A consumer to assign partitions to. It never joins the group, which is named only because ACLs ask for one."""
     config = {
         "group.id": group,
         "enable.auto.commit": False,
+        "enable.partition.eof": ends,
         "auto.offset.reset": "earliest",
         "queued.max.messages.kbytes": 4 << 10,
         "fetch.queue.backoff.ms": 20,

@@ -84,7 +84,7 @@ def create_table(app: faust.App, topics: Topics) -> Any:
         key_type=bytes,
         value_type=bytes,
         changelog_topic=app.topic(topics.changelog, key_type=bytes, value_type=bytes, acks=False),
-        recovery_buffer_size=16,  # counted in values, and one value may be megabytes
+        recovery_buffer_size=16,  # at 1, Faust would follow the changelog by itself
         # There is one RocksDB for each partition, and it is read once, so the defaults' gigabytes would be wasted.
         options={
             "write_buffer_size": 2 << 20,

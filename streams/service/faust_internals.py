@@ -36,6 +36,14 @@ def keep_heartbeats(app: Any) -> None:
     listener.on_partitions_assigned = with_heartbeats
 
 
+def leave_restoring_to_us(app: Any) -> None:
+    """Faust opens the table's partitions, but does not fill them. Call it before the app starts.
+
+    A rebalance in mid-recovery empties its queue of changelog records. It cannot tell that gap from compaction's.
+    """
+    app.tables.recovery.need_recovery = lambda: False
+
+
 def stored_items(table: Any, partition: int) -> Iterator[tuple[bytes, bytes]]:
     """One partition of a table. The public calls take the partition from the event being handled."""
     return table.data._visible_items(table.data._db_for_partition(partition))

@@ -2,14 +2,16 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import msgspec
 from aiokafka import ConsumerRecord
 
 from clustering.settings import ModelSettings
 from streams.camera import Camera, UnreadableState
-from streams.records import Batch, decode_record
+from streams.records import Batch, Tick, decode_record
 from streams.service import metrics
 from streams.service.backlog import Source
 from streams.service.errors import ServiceError
@@ -19,6 +21,8 @@ from streams.service.snapshots import Snapshot
 from streams.settings import AlertSettings, CameraSettings
 
 log = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
 
 
 class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
@@ -43,6 +47,23 @@ class LiveCamera:
     state_bytes: int = 0
     sources: set[Source] = field(default_factory=set)
     heard_at: float = field(default_factory=time.monotonic)
+    failed_a_question: bool = False
+
+    def tick_for(self, quiet: float) -> Tick | None:
+        return self._ask(lambda: self.pipeline.tick_for(quiet))
+
+    def figures(self) -> metrics.CameraFigures | None:
+        return self._ask(lambda: _figures(self))
+
+    def _ask(self, question: Callable[[], Answer]) -> Answer | None:
+        """A bug that one camera meets must not stop the others."""
+        try:
+            return question()
+        except Exception:
+            if not self.failed_a_question:
+                log.exception("Camera %r failed", self.pipeline.name)
+            self.failed_a_question = True
+            return None
 
 
 class Partition:
@@ -84,7 +105,8 @@ class Partition:
         for name, camera in self.cameras.items():
             if camera.reported_offset != camera.offset:
                 camera.reported_offset = camera.offset
-                metrics.CAMERAS[name] = _figures(camera)
+                if figures := camera.figures():
+                    metrics.CAMERAS[name] = figures
 
     def _apply(self, stored: ConsumerRecord, now: float) -> None:
         try:

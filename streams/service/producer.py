@@ -27,6 +27,8 @@ class Producer:
                 "enable.idempotence": True,
                 # Repeats are told by their offsets, so no record may ever land after one that failed.
                 "enable.gapless.guarantee": True,
+                # A broker takes a producer's first batch for a partition on trust, whatever came before it.
+                "max.in.flight": 1,
                 "message.timeout.ms": 0,
                 "message.max.bytes": MAX_RECORD_BYTES,
                 "queue.buffering.max.kbytes": 128 << 10,

@@ -1,20 +1,26 @@
 """Cameras' saved states: a Faust table in RocksDB, restored from its changelog.
 
 A snapshot is never overwritten. Its key is the camera and the offset of the last record that went into it, and the
-highest offset wins. A key is deleted only after a higher one is written. So a worker that freezes, loses its
-partition, wakes and saves can do no harm: what it writes is older than its successor's, or the same.
+highest offset wins. A key is deleted only after a higher one is acknowledged. So a worker that freezes, loses
+its partition, wakes and saves can do no harm: what it writes is older than its successor's, or the same.
 """
 
 from collections import defaultdict
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
-from confluent_kafka import Message
+from confluent_kafka import KafkaError, Message, TopicPartition
 from faust.types import TP
 
 from streams.service import faust_internals, layout, metrics
+from streams.service.connection import reader
 from streams.service.errors import ServiceError
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings
+from streams.service.topics import Topics
+
+RESTORE_RECORDS = 64
+RESTORE_SECONDS = 0.02
 
 
 class Snapshot(NamedTuple):
@@ -28,18 +34,42 @@ class Snapshot(NamedTuple):
 
 
 class Snapshots:
-    """We write the changelog ourselves, and the local table only after it.
+    """We write the changelog ourselves, and the local table only after it. We read it back ourselves too.
 
     Faust's own table write does it the other way round, hides a failure, and makes the next recovery skip whatever
     another worker wrote in the meantime.
     """
 
-    def __init__(self, table: Any, kafka: KafkaSettings) -> None:
+    def __init__(self, table: Any, kafka: KafkaSettings, topics: Topics) -> None:
         self._table = table
-        self._topic = table.changelog_topic_name
+        self._topic = topics.changelog
         self._keys: dict[int, dict[str, set[bytes]]] = {}
+        self._outdated: list[tuple[int, bytes]] = []
         self._written: dict[int, list[Message]] = defaultdict(list)
         self._producer = Producer(kafka, on_written=self._on_written)
+        self._reader = reader(kafka, topics.intake_group, wait_ms=20, ends=True)
+
+    def restore(self, ends: dict[int, int]) -> Generator[int, None, None]:
+        """Bring the local table up to these changelog offsets, and on to wherever each partition ends by then.
+
+        After each short step it yields how many records it took, and may be abandoned.
+        """
+        behind = {partition for partition, end in ends.items() if self.restored_to(partition) < end}
+        self._reader.assign([TopicPartition(self._topic, number, self.restored_to(number)) for number in behind])
+        try:
+            while behind:
+                records: list[Any] = self._reader.consume(RESTORE_RECORDS, RESTORE_SECONDS)
+                for record in records:
+                    partition, error = record.partition(), record.error()
+                    if not error:
+                        faust_internals.store(self._table, partition, [(record.key(), record.value())], record.offset())
+                    elif error.code() != KafkaError._PARTITION_EOF:
+                        raise ServiceError(f"Cannot read {self._topic}: {error.str()}")
+                    elif record.offset() >= ends[partition]:
+                        behind.discard(partition)
+                yield len(records)
+        finally:
+            self._reader.unassign()
 
     def restored_to(self, partition: int) -> int:
         """The offset of the first changelog record that the local table lacks."""
@@ -67,11 +97,14 @@ class Snapshots:
         for snapshot in snapshots:
             self._producer.send(self._topic, snapshot.key, snapshot.state, partition=partition)
             metrics.CHECKPOINT_BYTES.inc(len(snapshot.state))
-            for older in keys[snapshot.camera] - {snapshot.key}:
-                self._producer.send(self._topic, older, None, partition=partition)
+            self._outdated += [(partition, older) for older in keys[snapshot.camera] - {snapshot.key}]
             keys[snapshot.camera] = {snapshot.key}
 
     def flush(self) -> None:
+        self._producer.flush()
+        while self._outdated:  # only now, or a refused snapshot could leave its camera with none
+            partition, key = self._outdated.pop()
+            self._producer.send(self._topic, key, None, partition=partition)
         self._producer.flush()
         while self._written:
             partition, records = self._written.popitem()

@@ -64,7 +64,7 @@ class Ticker:
             (partition, name, camera)
             for partition in self._partitions.values()
             for name, camera in partition.cameras.items()
-            if now - camera.heard_at >= TICK_SECONDS and camera.pipeline.tick_for(now - camera.heard_at)
+            if now - camera.heard_at >= TICK_SECONDS and camera.tick_for(now - camera.heard_at)
         ]
         if not silent:
             return
@@ -74,5 +74,5 @@ class Ticker:
             if self._partitions.get(partition.number) is partition and camera.sources <= forwarded.keys():
                 until = min(forwarded[source] for source in camera.sources)
                 quiet = until - max(camera.heard_at, self._unreachable_at)
-                if quiet > 0 and (tick := camera.pipeline.tick_for(quiet)):
+                if quiet > 0 and (tick := camera.tick_for(quiet)):
                     self._producer.send(self._topic, name.encode(), encode_record(tick), partition=partition.number)

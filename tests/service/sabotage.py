@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -16,6 +17,7 @@ from streams.service.cameras import CameraStage
 from streams.service.intake import Intake
 from streams.service.producer import Producer
 from streams.service.snapshots import Snapshots
+from streams.service.topics import MAX_RECORD_BYTES
 
 CHECKPOINT_STEPS = (
     "before_events",
@@ -58,15 +60,11 @@ class Trap(NamedTuple):
             if value is None:
                 self._reach("before_tombstone", first=producer.flush)
             elif self._take(topic.rpartition(".")[2]):
-                # The broker refuses an event this large. The other topics take as much as the client does.
-                if topic.endswith("assignments"):
-                    value = bytes(2 << 20)
-                else:
-                    options["partition"] = 9999
+                value = bytes(MAX_RECORD_BYTES + 1)  # for the broker to refuse
             send(producer, topic, key, value, **options)
 
         def trapped_store(*arguments):
-            self._reach("before_rocksdb")
+            self._reach("before_rocksdb" if sys._getframe(1).f_code.co_name == "flush" else "in_restore")
             store(*arguments)
 
         async def trapped_commit(*arguments):
@@ -81,6 +79,7 @@ class Trap(NamedTuple):
                 self._reach("before_intake_commit", first=intake._producer.flush)
             intake_commit(intake)
 
+        _configure_producers({"message.max.bytes": 2 * MAX_RECORD_BYTES})
         CameraStage.checkpoint, Intake._commit = trapped_checkpoint, trapped_intake_commit
         Snapshots.save, Producer.send = trapped_save, trapped_send
         faust_internals.store, faust_internals.commit = trapped_store, trapped_commit
@@ -103,8 +102,12 @@ class Trap(NamedTuple):
 
 def hold_writes():
     """Like a slow network: what a worker sends stays in its memory until it flushes, or for a long time."""
+    _configure_producers({"linger.ms": 5000})
+
+
+def _configure_producers(changes):
     real = confluent_kafka.Producer
-    confluent_kafka.Producer = lambda config: real(config | {"linger.ms": 5000})
+    confluent_kafka.Producer = lambda config: real(config | changes)
 
 
 def slow_to_learn():

@@ -80,6 +80,26 @@ def test_a_frozen_worker_that_wakes_and_saves_does_no_harm(site):
     assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
 
 
+def test_a_restore_that_is_cut_short_carries_on(site):
+    tracks = whole_tracks(200)
+    send_part(site, tracks, 0, 2)
+    worker = site.start(checkpoint_seconds=0.2).ready()
+    settle(worker, len(CAMERAS) * (len(tracks) // 2))
+    assert worker.stop() == 0
+
+    trap = Trap(site.folder / "trap")
+    trap.set("freeze", "in_restore")
+    newcomer = site.start("b", Fork(trap.install))
+    wait_for(trap.sprung, "the restore to begin")
+    other = site.start("c").ready()  # so the newcomer wakes to a rebalance
+    newcomer.process.send_signal(signal.SIGCONT)
+    send_part(site, tracks, 1, 2)
+    assert other.stop() == 0
+    settle(newcomer, len(CAMERAS) * len(tracks))
+    assert newcomer.stop() == 0
+    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
+
+
 def test_workers_share_cameras_and_hand_them_over(site):
     tracks = whole_tracks(450)
     send_part(site, tracks, 0, 3)

@@ -29,6 +29,9 @@ def test_commit_fetch_wait_and_the_local_table(site, tmp_path):
         async def outlast_the_session(*_, **__):
             await asyncio.sleep(4)
 
+        site.producer.produce(topics.changelog, b"not for Faust", b"key", partition=0)
+        site.producer.flush()
+        faust_internals.leave_restoring_to_us(app)
         faust_internals.keep_heartbeats(app)
         await app.start()
         try:

@@ -55,7 +55,10 @@ def test_one_cameras_failure_does_not_stop_another(records):
     outputs = Collected()
     partition = Partition(0, 0, [], SETUP, outputs)
     partition.apply(records[:2])
-    partition.cameras["a"].pipeline.apply = lambda record: 1 / 0
+    broken = partition.cameras["a"].pipeline
+    broken.apply = broken.counts = broken.tick_for = lambda *_: 1 / 0
+    partition.report()
+    assert partition.cameras["a"].tick_for(60) is None
     assert partition.apply(records[2:])
     assert outputs.dead_letters == [("a", "camera_failed")] * 4
     assert partition.cameras["b"].pipeline.counts()["tracks"] == 5
