@@ -49,7 +49,7 @@ def judge(
     look_up(norms, steps)
     wrong_way(steps, oddities[WRONG_WAY])
     off_route(steps, header.normal_tracks, oddities[OFF_ROUTE])
-    too_fast(steps, oddities[TOO_FAST])
+    too_fast(steps, t, oddities[TOO_FAST])
     u_turn(steps, oddities[U_TURN])
     weaving(steps, oddities[WEAVING])
     loitering(stays, norms, oddities[LOITERING])

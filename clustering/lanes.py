@@ -17,7 +17,7 @@ MIN_LANE_TRACKS = 6.0
 MIN_LANE_SHARE = 0.03
 MIN_LANE_GAP = 2.4  # in standard deviations
 # These four are log-likelihoods.
-LANE_COST = 2.5  # what each further lane must gain
+LANE_COST = 2.5  # the least that each further lane must gain; it grows with the tracks, as in BIC
 BAND_COST = 0.5  # what an even band must gain over one Gaussian
 MIN_DIP_EVIDENCE = -1.5  # of a dip against level ground: it is cut unless the tracks speak against it
 LANE_LOYALTY = 1.0  # credited to lanes that are already known, so that they do not flicker
@@ -65,7 +65,9 @@ def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
         if len(centres) != tried and len(centres) * 2 * MIN_LANE_TRACKS < total:
             tried = len(centres)
             fit, density = _fit(counts, centres)
-            fit += LANE_LOYALTY * (min(tried, max(known_lanes, 1)) - 1) - LANE_COST * (tried - 1)
+            fit += LANE_LOYALTY * (min(tried, max(known_lanes, 1)) - 1) - max(LANE_COST, 0.55 * math.log(total)) * (
+                tried - 1
+            )
             if fit > best:
                 best, best_centres, best_density = fit, centres, density
     if best > -np.inf and (best < _fit(counts, np.zeros(1))[0] or best < _fit_band(counts) - BAND_COST):

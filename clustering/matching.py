@@ -10,6 +10,7 @@ from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import locate_point_of, value_along
 
 MAX_DEVIATION = 3.5  # root mean square, in spreads; a track further off took no known route
+MAX_ASTRAY = 0.03  # on average, beyond a route's edge; this is the tighter limit for a broad route
 MIN_MEAN_FACING = 0.5
 MAX_OVERSHOOT = 0.12
 TAIL = 4.0  # degrees of freedom: people stray more often than a Gaussian allows
@@ -41,7 +42,7 @@ def log_likelihood(route: Record, line: Array) -> float:
     """Minus infinity if the line does not fit the route at all."""
     if not may_follow(route, line, 1, LINE_POINTS - 2):
         return -np.inf
-    total = squares = facing = start = end = 0.0
+    total = squares = astray = facing = start = end = 0.0
     widths, length = 1.0, float(route.length)
     for k in range(POINTS_USED):
         i = (k + POINTS_USED // 2) % POINTS_USED * 2  # from the middle, which rules most routes out
@@ -49,6 +50,7 @@ def log_likelihood(route: Record, line: Array) -> float:
         spread = value_along(route.spread, along)
         total, squares = total + side / spread, squares + (side / spread) ** 2
         widths, facing = widths * spread, facing + cosine
+        astray += abs(side) - 2 * spread
         overshoot = max(-along * length - 2 * route.end_spread[0], (along - 1) * length - 2 * route.end_spread[1])
         if (
             squares > POINTS_USED * MAX_DEVIATION**2
@@ -60,6 +62,8 @@ def log_likelihood(route: Record, line: Array) -> float:
             start = along
         elif i == LINE_POINTS - 1:
             end = along
+    if astray > POINTS_USED * MAX_ASTRAY:
+        return -np.inf
     offset = total / POINTS_USED
     sway = max(squares / POINTS_USED - offset**2, 0.0)
     return (

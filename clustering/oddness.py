@@ -11,7 +11,7 @@ from clustering.lines import TINY, norm
 from clustering.norms import SHORTEST_STAY, STEP_LENGTH, cell_at, neighbour
 
 ONE_WAY_RATIO = 35.0  # tracks going the other way for each going this way, from which a place counts as one-way
-WRONG_WAY_UNIT = 0.07
+WRONG_WAY_UNIT = 0.05
 UNUSUAL_SHARE = 0.003  # of all tracks; a way that fewer take is off route
 UNUSUAL_TRACKS = 2.0
 OFF_ROUTE_UNIT = 0.2
@@ -83,11 +83,11 @@ def off_route(steps: Array, tracks: float, oddity: Record) -> None:
 
 
 @kernel
-def too_fast(steps: Array, oddity: Record) -> None:
+def too_fast(steps: Array, t: Array, oddity: Record) -> None:
     for i in range(len(steps)):
         step = steps[i]
         ratio = step.speed / (FAST_RATIO * step.usual_speed + FAST_SPREADS * step.speed_spread + TINY)
-        # The cap keeps a short leap of the tracker from outweighing a run.
+        # The cap makes a long run count for more than a short, wild one.
         step.evidence = (min(math.log(ratio), 0.7) if ratio > 0.6 else -0.5) * step.visits / (step.visits + 3)
     _strongest_stretch(steps, FAST_UNIT, oddity)
     if oddity.amount > 0:
@@ -95,6 +95,11 @@ def too_fast(steps: Array, oddity: Record) -> None:
             if steps[i].visits > 0:
                 oddity.observed += steps[i].speed
                 oddity.usual += steps[i].usual_speed + TINY
+        sightings = 0
+        for time in t:
+            sightings += steps[oddity.first].seconds - 1e-3 <= time - t[0] <= steps[oddity.last].seconds + 1e-3
+        if sightings < 3:  # one leap, which a swap of ids explains better
+            oddity.amount = min(oddity.amount, 0.5)
         _place(oddity, steps[oddity.last])
 
 

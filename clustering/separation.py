@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from clustering.jit import kernel
-from clustering.layout import ANCHORS, Array
+from clustering.layout import ANCHORS, Array, Record
 from clustering.lines import TINY, anchor
 
 MIN_SEPARATION = 3.7
@@ -22,9 +22,10 @@ DOUBT = 0.3  # a few tracks beside many look further apart than they are
 LOYALTY = 0.1
 RIVALRY = 0.03
 # A route's tracks crowd into few clusters, and pieces smear over many. Pooling the two would hide the route.
-DILUTION = 1.3
-MIN_CONTRAST = 1.5
+DILUTION = 2.0
+MIN_CONTRAST = 1.8
 CONTRAST_TRACKS = 3.0
+SMEAR = 0.04
 EMPHASIS = (1.0, 1.0, 0.7, 0.7, 1.0, 1.0)  # where tracks enter and leave says more than how they go between
 
 GROUP = np.dtype(
@@ -107,11 +108,19 @@ def _separation(groups: Array, i: int, j: int) -> float:
     separation *= 1 - DOUBT * (1 - smaller / max(a.weight, b.weight)) / math.sqrt(smaller)
     dense, thin = (a, b) if a.weight * b.clusters > b.weight * a.clusters else (b, a)
     contrast = dense.weight / dense.clusters / (thin.weight / thin.clusters + CONTRAST_TRACKS)
-    if contrast > MIN_CONTRAST:
+    if contrast > MIN_CONTRAST and _variance(thin) > SMEAR**2 + 4 * _variance(dense):
         separation *= 1 + DILUTION * math.log(contrast / MIN_CONTRAST) * min(thin.weight / dense.weight, 1.0)
     if a.before and b.before:
         separation *= 1 - LOYALTY if a.before == b.before else 1 + RIVALRY
     return separation
+
+
+@kernel
+def _variance(group: Record) -> float:
+    total = 0.0
+    for k in range(ANCHORS):
+        total += group.scatter[k, k]
+    return float(total / group.weight)
 
 
 @kernel
