@@ -1,20 +1,20 @@
-# From the top of the repository: docker build --file deploy/Dockerfile --tag wayfield .
-FROM python:3.12.11-slim-bookworm AS build
-COPY . /source
-RUN python -m venv /opt/wayfield && /opt/wayfield/bin/pip install --no-cache-dir /source
+# From the top of the repository: docker build --file deploy/Dockerfile --tag wayfield:0.1.0 .
+ARG BASE=python:3.12.11-slim-bookworm
 
-FROM python:3.12.11-slim-bookworm
+FROM $BASE AS build
+COPY . /source
+RUN sh /source/deploy/image/install.sh /source /opt/wayfield
+
+FROM $BASE
+RUN useradd --uid 10001 --user-group wayfield && install --directory --owner wayfield --group wayfield /data
 COPY --from=build /opt/wayfield /opt/wayfield
-RUN useradd --uid 10001 --create-home wayfield && install --directory --owner wayfield /data /var/cache/wayfield
 ENV PATH=/opt/wayfield/bin:$PATH \
-    NUMBA_CACHE_DIR=/var/cache/wayfield \
+    PYTHONUNBUFFERED=1 \
     WAYFIELD_DATA_DIR=/data \
     WAYFIELD_HTTP_HOST=0.0.0.0
-USER 10001
-WORKDIR /home/wayfield
-# Compile the kernels now. On another kind of processor numba compiles them again at start-up.
-RUN python -c "from streams.camera import warm_up; warm_up()"
+USER 10001:10001
+WORKDIR /data
 VOLUME /data
 EXPOSE 9464
-ENTRYPOINT ["wayfield"]
+ENTRYPOINT ["/opt/wayfield/bin/wayfield"]
 CMD ["worker"]

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the last commit as a wheel, then from its git URL, and uses each outside the checkout.
+# Installs the last commit as the Dockerfile does, which is as a wheel, and uses it outside the checkout.
 # The demo runs `wayfield worker` and `wayfield run`, and fails unless every track is assigned.
 set -euo pipefail
 repository=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
@@ -8,19 +8,29 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
-use() {
-    venv/bin/wayfield demo --seconds 2 --out "$1" | tail -n 2 || { tail -n 30 "$1"/*.log; exit 1; }
-    test -s "$1/report.html"
-    echo "Installed from $1: works."
+fail() {
+    echo "$1" >&2
+    exit 1
 }
 
-"${PYTHON:-python3}" -m venv venv
-git clone --quiet "$repository" source
-venv/bin/pip wheel --no-deps --wheel-dir dist ./source
-rm -rf source
-venv/bin/pip install dist/wayfield-*.whl
-use wheel
+git clone --quiet "$repository" clone
+mkdir context tmp
+mapfile -t admitted < <(sed -n 's/^!//p' clone/.dockerignore)
+(cd clone && git ls-files -z -- "${admitted[@]}" | xargs -0 cp --parents --target-directory ../context)
+sh context/deploy/image/install.sh context image >install.log 2>&1 || fail "$(cat install.log)"
+rm -rf context
 
-venv/bin/pip uninstall --yes wayfield
-venv/bin/pip install "git+file://$repository"
-use git
+touch installed
+env -i PATH=/usr/bin:/bin TMPDIR="$scratch/tmp" "$scratch/image/bin/wayfield" demo --seconds 2 --out demo | tail -n 2 ||
+    fail "$(tail -n 30 demo/*.log)"
+test -s demo/report.html
+diff --recursive --brief image/kernels tmp/wayfield-kernels-* || fail "These kernels were not compiled beforehand."
+[[ -z $(find image -newer installed -print -quit) ]] || fail "The demo wrote into the image, which may be read-only."
+echo "Installed as in the image: works, and compiles nothing."
+
+# The same files need no second demo.
+image/venv/bin/pip install --no-deps --no-compile --target from-git "git+file://$scratch/clone"
+for package in clustering streams wayfield; do
+    diff --recursive --exclude __pycache__ from-git/$package image/venv/lib/python*/site-packages/$package
+done
+echo "Installed from its git URL: the same files."
