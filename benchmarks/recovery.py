@@ -17,8 +17,7 @@ from clustering.settings import ModelSettings
 from streams.camera import Camera
 from streams.formats import decode
 from streams.records import BatchBuilder, Tick, encode_record
-from streams.service.intake import partition_of
-from streams.service.layout import agree_on_layout
+from streams.service.layout import agree_on_layout, partition_of
 from streams.service.partition import LiveCamera, Partition, Setup
 from streams.service.producer import Producer
 from streams.service.settings import KafkaSettings

@@ -6,16 +6,20 @@ import msgspec
 import numpy as np
 
 from clustering.model import RouteModel
-from clustering.results import Verdict
+from clustering.results import Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
 from clustering.track import Track
 from streams.alerts.desk import Desk, DeskState
 from streams.assembly.assembler import Assembler, AssemblyState
 from streams.assembly.outcomes import Outcome, Seen, Turn
 from streams.assembly.rows import NOTICES
-from streams.events import Assignment, Event, Notice, RouteEvent, event_id, instant
+from streams.control import commands
+from streams.control.commands import Command, MuteKind, Refused
+from streams.control.marks import Marks
+from streams.control.model_file import ModelFile, decode_model, encode_model
+from streams.events import AlertKind, Assignment, Event, Notice, RouteEvent, event_id, instant
 from streams.messages import Frame, WholeTrack
-from streams.records import BatchBuilder, Record, Tick
+from streams.records import Batch, BatchBuilder, Record, Tick, written_at
 from streams.settings import AlertSettings, CameraSettings
 
 STATE_VERSION = 1
@@ -36,6 +40,8 @@ class _State(_Versioned):
     assembly: AssemblyState
     model: bytes
     alerts: DeskState
+    marks: Marks = msgspec.field(default_factory=Marks)
+    frozen: bool = False
 
 
 class Camera:
@@ -50,15 +56,22 @@ class Camera:
     ) -> None:
         self.name = name
         self.model = RouteModel(model_settings)
+        self.frozen = False  # tracks are judged, but not learned
         self.on_track: Callable[[Assignment, Track, Verdict], None] | None = None  # sees each track once it is learned
         self._assembler = Assembler(settings or CameraSettings(), watched=True, camera=name)
         self._desk = Desk(name, alert_settings or AlertSettings())
+        self._marks = Marks()
         self._serial = 0  # of the events that belong to no track
         self._last_track_time = -np.inf
 
     def apply(self, record: Record) -> list[Event]:
-        if not isinstance(record, Tick):
+        """Raises Refused for a command that cannot be carried out."""
+        if isinstance(record, Batch):
+            if self.mutes:  # an operator means the time of day, which Kafka knows better than a camera's clock
+                self._desk.state.mutes.expire(written_at(record))
             return self._events(self._assembler.take(record))
+        if isinstance(record, Command):
+            return self._obey(record)
         if record.after != self.counts()["messages"]:
             return []
         return self._events(self._assembler.fall_silent(record.quiet), record.quiet)
@@ -72,8 +85,9 @@ class Camera:
     def finish(self) -> list[Event]:
         """At the end of a file: end every track, and bring the routes up to date."""
         events = self._events(self._assembler.fall_silent(np.inf), np.inf)
-        self.model.regroup()
-        return events + self._route_events()
+        if not self.frozen:
+            self.model.regroup()
+        return events + self._route_events(self.model.take_changes(), self._last_track_time)
 
     def counts(self) -> dict[str, int]:
         return self._assembler.counts()
@@ -94,13 +108,34 @@ class Camera:
 
     @property
     def frame_size(self) -> tuple[float, float] | None:
-        """The first size that the camera stated. All positions are scaled to it."""
+        """The first size that the camera stated, or an imported model's. All positions are scaled to it."""
         return self._assembler.frame_size
 
+    @property
+    def route_names(self) -> dict[str, str]:
+        return self._marks.names
+
+    @property
+    def forbidden_routes(self) -> list[str]:
+        return self._marks.forbidden
+
+    @property
+    def mutes(self) -> dict[MuteKind, float]:
+        """Until when, in Unix time. One that has run out stays here until the next data."""
+        return self._desk.state.mutes.until
+
+    @property
+    def muted(self) -> dict[AlertKind, int]:
+        """How many alerts mutes have kept back."""
+        return self._desk.state.mutes.counts
+
+    def export(self) -> bytes:
+        """The model as a file for `commands.Import`."""
+        return encode_model(ModelFile(self.name, self.frame_size, self.model.to_bytes(), self._marks))
+
     def to_bytes(self) -> bytes:
-        assembly, model = self._assembler.state(), self.model.to_bytes()
-        state = _State(STATE_VERSION, self.name, self._serial, self._last_track_time, assembly, model, self._desk.state)
-        return msgspec.msgpack.encode(state)
+        parts = (self._assembler.state(), self.model.to_bytes(), self._desk.state, self._marks, self.frozen)
+        return msgspec.msgpack.encode(_State(STATE_VERSION, self.name, self._serial, self._last_track_time, *parts))
 
     @classmethod
     def from_bytes(
@@ -122,7 +157,47 @@ class Camera:
         except ValueError as error:
             raise UnreadableState(f"A camera's stored state cannot be read: {error}") from error
         camera._serial, camera._last_track_time = state.serial, state.last_track_time
+        camera._marks, camera.frozen = state.marks, state.frozen
         return camera
+
+    def _obey(self, command: Command) -> list[Event]:
+        changes: list[RouteChange] = []
+        match command.action:
+            case commands.NameRoute(route, name):
+                changes = [RouteChange("updated", self._route(route))]
+                self._marks.name(route, name)
+            case commands.Forbid(route, forbidden):
+                changes = [RouteChange("updated", self._route(route))]
+                self._marks.forbid(route, forbidden, self.model)
+            case commands.Mute(kinds, until):
+                self.mutes.update(dict.fromkeys(kinds, until))
+            case commands.Unmute(kinds):
+                self._desk.state.mutes.lift(kinds, command.time)
+            case commands.Freeze(frozen):
+                self.frozen = frozen
+            case commands.Reset():
+                self.model.reset()
+                changes, self.frozen = self.model.take_changes(), False
+            case commands.Import(file):
+                self._import(decode_model(file))
+                changes = self.model.take_changes()
+        return self._route_events(changes, command.time)
+
+    def _route(self, route_id: str) -> Route:
+        routes = {route.id: route for route in self.model.routes()}
+        if route_id not in routes:
+            known = f"Its routes are {', '.join(routes)}." if routes else "It has none yet."
+            raise Refused(f"Camera {self.name!r} has no route {route_id!r}. {known}")
+        return routes[route_id]
+
+    def _import(self, file: ModelFile) -> None:
+        if file.frame_size and self.frame_size and file.frame_size != self.frame_size:
+            sizes = ("{:g}x{:g}".format(*size) for size in (file.frame_size, self.frame_size))
+            raise Refused("The model was learned on frames of {}, but this camera's are {}.".format(*sizes))
+        ids = self.model.replace_with(file.model)
+        self._marks.replace_with(file.marks, ids)
+        if file.frame_size:
+            self._assembler.scale_to(*file.frame_size)
 
     def _events(self, outcomes: list[Outcome], quiet: float = 0.0) -> list[Event]:
         # A summary comes before whatever follows its due time, so it has one place wherever a batch ends.
@@ -133,7 +208,7 @@ class Camera:
                     events += self._desk.summaries(track.age)
                     t, x, y = track.points
                     verdict = self.model.assign(Track(t, x, y, track.object_class))
-                    events += self._desk.consider(self._assignment_id(track), track, verdict, live=True)
+                    events += self._desk.consider(self._assignment_id(track), track, verdict, True, self._marks.names)
                 continue
             events += self._desk.summaries(outcome.age)
             if isinstance(outcome, Seen):
@@ -148,7 +223,7 @@ class Camera:
         track_id, object_class, points, sightings, anchor, _, _ = finished
         # The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers.
         track = Track(points[0], points[1], points[2], object_class)
-        verdict = self.model.update(track)
+        verdict = self._marks.judge(self.model.assign(track) if self.frozen else self.model.update(track), track)
         end = self._last_track_time = points.item(0, -1) + anchor
         assignment = Assignment(
             self._assignment_id(finished),
@@ -164,30 +239,41 @@ class Camera:
             verdict.alternatives,
             verdict.score,
             verdict.anomaly,
+            self._marks.names.get(verdict.route or ""),
         )
         events.append(assignment)
-        events += self._desk.consider(assignment.id, finished, verdict, live=False)
-        events += self._route_events()
+        events += self._desk.consider(assignment.id, finished, verdict, False, self._marks.names)
+        if changes := self.model.take_changes():
+            events += self._route_events(changes, end)
         if self.on_track:
             self.on_track(assignment, track, verdict)
 
-    def _route_events(self) -> list[Event]:
-        return [
+    def _route_events(self, changes: list[RouteChange], time: float) -> list[Event]:
+        marks = self._marks
+        changes = changes + marks.inherit(changes, self.model)
+        events: list[Event] = [
             RouteEvent(
-                self._next_id("route", self._last_track_time),
+                self._next_id("route", time),
                 self.name,
                 route.id,
                 route.object_class,
-                instant(self._last_track_time),
+                instant(time),
                 change,
                 other,
                 route.line,
                 route.widths,
                 route.volume,
                 route.travel_time,
+                marks.names.get(route.id),
+                route.id in marks.forbidden,
             )
-            for change, route, other in self.model.take_changes()
+            for change, route, other in changes
         ]
+        ended = {route.id for change, route, _ in changes if change in ("merged", "retired")}
+        marks.drop(ended)
+        for route_id in ended:
+            self._desk.state.forbidden.pop(route_id, None)
+        return events
 
     def _assignment_id(self, track: Seen) -> str:
         return event_id(self.name, track.track_id, track.clock_steps, *track.points[:, 0].tolist())

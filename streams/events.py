@@ -2,13 +2,16 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Final, Literal
 
 import msgspec
 
 from clustering.results import Kind, Point
 
 Severity = Literal["low", "medium", "high", "critical"]
+AnomalyKind = Literal[Kind, "forbidden_route"]
+AlertKind = Literal[AnomalyKind, "summary", "surge", "scene_change"]
+FORBIDDEN: Final = "forbidden_route"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # within the years that a datetime holds
@@ -29,7 +32,8 @@ class Assignment(msgspec.Struct, tag="assignment", gc=False):
     confidence: float
     alternatives: tuple[str, ...]
     score: float
-    anomaly: Kind | None
+    anomaly: AnomalyKind | None
+    route_name: str | None = None
 
 
 class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
@@ -40,7 +44,7 @@ class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
     track_id: str
     object_class: str = msgspec.field(name="class")
     time: datetime
-    kind: Kind
+    kind: AnomalyKind
     score: float
     severity: Severity
     message: str
@@ -50,6 +54,7 @@ class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
     route: str | None
     assignment: str  # the id of the track's assignment
     path: list[Point]
+    route_name: str | None = None
 
 
 class Summary(msgspec.Struct, tag="summary", gc=False):
@@ -64,7 +69,7 @@ class Summary(msgspec.Struct, tag="summary", gc=False):
     severity: Severity
     message: str
     since: datetime
-    held_back: dict[Kind, int]
+    held_back: dict[AnomalyKind, int]
 
 
 class SceneChange(msgspec.Struct, tag="scene_change", gc=False):
@@ -94,6 +99,8 @@ class RouteEvent(msgspec.Struct, tag="route", gc=False):
     widths: tuple[float, ...]
     volume: int
     travel_time: float
+    name: str | None = None
+    forbidden: bool = False
 
 
 class Notice(msgspec.Struct, tag="notice", gc=False):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 
+from streams.control.commands import Command, Query
 from streams.messages import Frame, Message, WholeTrack
 
 FRAMES, WHOLE_TRACK, TRACK_END = range(3)
@@ -54,10 +55,15 @@ class Tick(msgspec.Struct, tag="tick/1", array_like=True, gc=False):
     after: int  # messages that the camera had taken by then; if more overtake the tick, it is void
 
 
-Record = Batch | Tick
+Record = Batch | Tick | Command
 
 encode_record = msgspec.msgpack.Encoder().encode
-decode_record = msgspec.msgpack.Decoder(Record).decode
+decode_record = msgspec.msgpack.Decoder(Record | Query).decode
+
+
+def written_at(batch: Batch) -> float:
+    """The latest time that Kafka has for the batch's messages. Minus infinity for a file's."""
+    return float(np.fmax.reduce(np.frombuffer(batch.headers, HEADER)["record_time"], initial=-np.inf))
 
 
 class BatchBuilder:

@@ -117,11 +117,13 @@ class AlertSettings:
     alerts_per_hour: float = setting(6.0, "A camera's budget of alerts, spent on the rarest. The rest are summed up.")
     extreme_score: float = setting(5.0, "From this score, an anomaly may also use the allowance for extreme scores.")
     extreme_alerts_per_hour: float = setting(6.0, "A camera's separate allowance for extreme scores.")
+    forbidden_alerts_per_hour: float = setting(60.0, "The separate allowance of each forbidden route.")
     alert_format: AlertFormat = setting("json", "How alerts are written: our own JSON, or a SIEM's format.")
 
     def __post_init__(self) -> None:
         require_between("alerts_per_hour", self.alerts_per_hour, 0, 1_000_000)
         require_between("extreme_score", self.extreme_score, 0)
         require_between("extreme_alerts_per_hour", self.extreme_alerts_per_hour, 0, 1_000_000)
+        require_between("forbidden_alerts_per_hour", self.forbidden_alerts_per_hour, 1, 1_000_000)
         if self.alert_format not in get_args(AlertFormat):
             raise ValueError(f"alert_format is {self.alert_format!r}, but must be one of {get_args(AlertFormat)}")

@@ -4,8 +4,7 @@ import math
 
 import msgspec
 
-from clustering.results import Kind
-from streams.events import Summary, event_id, instant
+from streams.events import FORBIDDEN, AnomalyKind, Summary, event_id, instant
 
 SUMMARY_SECONDS = 3600.0
 SURGE_FINDINGS, SURGE_SECONDS = 10, 60.0
@@ -14,7 +13,7 @@ SECONDS_BETWEEN_SURGES = 300.0
 
 class HeldBack(msgspec.Struct, array_like=True):
     number: int = 0  # of the summary that is being gathered
-    counts: dict[Kind, int] = {}
+    counts: dict[AnomalyKind, int] = {}
     score: float = 0.0
     since: float = 0.0  # UTC
     until: float = 0.0
@@ -23,7 +22,7 @@ class HeldBack(msgspec.Struct, array_like=True):
     surge_told: float = -math.inf
     latest: list[float] = []
 
-    def add(self, kind: Kind, time: float, age: float) -> None:
+    def add(self, kind: AnomalyKind, time: float, age: float) -> None:
         if not self.counts:
             self.since, self.until, self.due = time, time, age + SUMMARY_SECONDS
         self.counts[kind] = self.counts.get(kind, 0) + 1
@@ -32,7 +31,7 @@ class HeldBack(msgspec.Struct, array_like=True):
         if len(self.latest) == SURGE_FINDINGS and age - self.latest[0] <= SURGE_SECONDS:
             self.surge, self.due = True, min(self.due, max(age, self.surge_told + SECONDS_BETWEEN_SURGES))
 
-    def withdraw(self, kind: Kind) -> None:
+    def withdraw(self, kind: AnomalyKind) -> None:
         """A finding grew rarer, and was published after all."""
         self.counts[kind] -= 1
         if not self.counts[kind]:
@@ -53,7 +52,7 @@ class HeldBack(msgspec.Struct, array_like=True):
             time=instant(self.until),
             kind="surge" if self.surge else "summary",
             score=self.score,
-            severity="high" if self.surge else "low",
+            severity="high" if self.surge or FORBIDDEN in counts else "low",
             message=f"{'Many tracks are odd at once. ' if self.surge else ''}{were} held back: {kinds}.",
             since=instant(self.since),
             held_back=counts,

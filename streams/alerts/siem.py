@@ -85,6 +85,7 @@ def cef(alert: Alert) -> bytes:
             ("cs2", "route", alert.route),
             ("cs3", "class", alert.object_class),
             ("cs4", "path", ";".join(f"{x:.7g},{y:.7g}" for x, y in alert.path)),
+            ("cs5", "routeName", alert.route_name),
         ]
     elif isinstance(alert, Summary):
         fields |= {"start": _milliseconds(alert.since), "cnt": sum(alert.held_back.values())}

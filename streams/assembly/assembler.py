@@ -100,6 +100,10 @@ class Assembler:
         width, height = float(self._clock["width"][0]), float(self._clock["height"][0])
         return (width, height) if width else None
 
+    def scale_to(self, width: float, height: float) -> None:
+        """Only while there is no frame size yet."""
+        self._clock["width"], self._clock["height"] = width, height
+
     def counts(self) -> dict[str, int]:
         return dict(zip(COUNTS, self._tally.item(), strict=False))
 

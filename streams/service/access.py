@@ -1,6 +1,7 @@
 """What an administrator must create where the worker may not: its topics, and the rights that it needs."""
 
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from streams.service.topics import Topics, durability
@@ -30,7 +31,17 @@ def rights(topics: Topics) -> list[Right]:
     ]
 
 
-def setup_commands(topics: Topics, broker: str, user: str | None) -> list[str]:
+def operator_rights(topics: Topics) -> list[Right]:
+    """For `wayfield control`."""
+    return [
+        Right("topic", topics.by_camera, False, ("Write",)),
+        Right("topic", topics.changelog, False, ("Read",)),
+        Right("topic", topics.replies, False, ("Read",)),
+        Right("group", topics.control_group, False, ("Read",)),
+    ]
+
+
+def setup_commands(topics: Topics, broker: str, user: str | None, operators: Sequence[str] = ()) -> list[str]:
     """Shell lines for Kafka's own tools. Arguments given to the script, such as --command-config, go to each."""
     copies = topics.settings.replication_factor or 3
     commands = []
@@ -40,8 +51,10 @@ def setup_commands(topics: Topics, broker: str, user: str | None) -> list[str]:
         for key, value in (config | durability(copies)).items():
             command += ["--config", f"{key}={value}"]
         commands.append(command)
-    for kind, name, prefixed, operations in rights(topics):
-        command = ["kafka-acls.sh", "--add", "--allow-principal", f"User:{user or 'wayfield'}", f"--{kind}", name]
+    grants = [(user or "wayfield", right) for right in rights(topics)]
+    grants += [(operator, right) for operator in operators for right in operator_rights(topics)]
+    for principal, (kind, name, prefixed, operations) in grants:
+        command = ["kafka-acls.sh", "--add", "--allow-principal", f"User:{principal}", f"--{kind}", name]
         command += ["--resource-pattern-type", "prefixed" if prefixed else "literal"]
         for operation in operations:
             command += ["--operation", operation]

@@ -8,7 +8,6 @@ import contextlib
 import functools
 import logging
 import time
-import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +19,7 @@ from streams.service import metrics
 from streams.service.backlog import Source
 from streams.service.errors import ServiceError
 from streams.service.health import Health
+from streams.service.layout import partition_of
 from streams.service.outputs import Origin, Outputs
 from streams.service.producer import Producer
 from streams.service.remade import TopicIds
@@ -37,11 +37,6 @@ GATHER_MESSAGES = 5000
 BATCH_BYTES = 256 << 10
 COMMIT_SECONDS = 0.5
 NEW_TOPIC_SECONDS = 5
-
-
-def partition_of(camera: str, partitions: int) -> int:
-    """Where a camera's records and state live. Changing this would part every camera from its model."""
-    return zlib.crc32(camera.encode()) % partitions
 
 
 class Intake:

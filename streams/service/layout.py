@@ -5,11 +5,12 @@ The answer is the first record of the changelog's first partition. Its key is un
 
 import logging
 import uuid
+import zlib
 from contextlib import closing
 from typing import Annotated, Any
 
 import msgspec
-from confluent_kafka import KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from streams.service.connection import reader
 from streams.service.errors import ServiceError
@@ -28,6 +29,25 @@ class Layout(msgspec.Struct, tag="layout/1", array_like=True, frozen=True):
     partitions: int
 
 
+def partition_of(camera: str, partitions: int) -> int:
+    """Where a camera's records and state live. Changing this would part every camera from its model."""
+    return zlib.crc32(camera.encode()) % partitions
+
+
+def read_layout(consumer: Consumer, topics: Topics, patience: float) -> Layout:
+    consumer.assign([TopicPartition(topics.changelog, 0, 0)])
+    first: Any = consumer.poll(patience)
+    if first is None or first.error():
+        raise ServiceError(f"Cannot read {topics.changelog}: {first.error().str() if first else 'no answer'}")
+    try:
+        return msgspec.msgpack.decode(first.value() or b"", type=Layout)
+    except msgspec.DecodeError as error:
+        raise ServiceError(
+            f"Cannot read the first record of {topics.changelog}, and left it as it is: {error}. Either a newer "
+            "version of wayfield wrote it, or the topic lost records because its cleanup.policy is not compact."
+        ) from None
+
+
 def agree_on_layout(kafka: KafkaSettings, topics: Topics, partitions: int) -> Layout:
     """Read the layout, or propose one if the changelog is empty. Of workers that start together, the first wins."""
     with closing(reader(kafka, topics.intake_group, wait_ms=50)) as consumer:
@@ -42,17 +62,7 @@ def agree_on_layout(kafka: KafkaSettings, topics: Topics, partitions: int) -> La
             key = proposal.id.encode() + KEY_END
             producer.send(topics.changelog, key, msgspec.msgpack.encode(proposal), partition=0)
             producer.flush()
-        consumer.assign([TopicPartition(topics.changelog, 0, 0)])
-        first: Any = consumer.poll(_PATIENCE_SECONDS)
-    if first is None or first.error():
-        raise ServiceError(f"Cannot read {topics.changelog}: {first.error().str() if first else 'no answer'}")
-    try:
-        layout = msgspec.msgpack.decode(first.value() or b"", type=Layout)
-    except msgspec.DecodeError as error:
-        raise ServiceError(
-            f"Cannot read the first record of {topics.changelog}, and left it as it is: {error}. Either a newer "
-            "version of wayfield wrote it, or the topic lost records because its cleanup.policy is not compact."
-        ) from None
+        layout = read_layout(consumer, topics, _PATIENCE_SECONDS)
     if layout.partitions > partitions:
         raise ServiceError(
             f"The cameras are spread over {layout.partitions} partitions, but {topics.changelog} has {partitions}."

@@ -1,4 +1,4 @@
-"""What the worker publishes for others to read: events and dead letters."""
+"""What the worker publishes for others to read: events, dead letters, and replies to operators."""
 
 import logging
 import time
@@ -8,6 +8,7 @@ import msgspec
 
 from streams.alerts.headers import headers_of
 from streams.alerts.siem import encode_as
+from streams.control.replies import Reply
 from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, SceneChange, Summary, event_id, event_key
 from streams.messages import MAX_MESSAGE_BYTES
 from streams.service import metrics
@@ -42,6 +43,7 @@ class Outputs:
         self._alert_format = alert_format
         self._producer = producer
         self._dead_letters = topics.dead_letters
+        self._replies = topics.replies
         self._destinations: dict[type, tuple[str, Any]] = {
             Assignment: (topics.assignments, metrics.EVENTS.labels("assignment")),
             Anomaly: (topics.anomalies, metrics.EVENTS.labels("anomaly")),
@@ -64,6 +66,9 @@ class Outputs:
                 headers = [*headers, (PLACE_HEADER, f"{place}:{number}")]
             self._producer.send(topic, event_key(event), value, headers=headers)
             sent.inc()
+
+    def reply(self, request_id: str, reply: Reply) -> None:
+        self._producer.send(self._replies, request_id.encode(), msgspec.msgpack.encode(reply), partition=0)
 
     def dead_letter(self, origin: Origin, value: bytes | None, cause: str, error: str) -> None:
         value, error = value or b"", error[:_MAX_ERROR_LENGTH].encode(errors="replace").decode()

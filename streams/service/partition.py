@@ -11,6 +11,9 @@ from aiokafka import ConsumerRecord
 
 from clustering.settings import ModelSettings
 from streams.camera import Camera, UnreadableState
+from streams.control.commands import Command, Query, Refused
+from streams.control.replies import CameraStatus, Reply
+from streams.control.status import camera_status, describe
 from streams.records import Batch, Tick, decode_record
 from streams.service import metrics
 from streams.service.backlog import Source
@@ -23,6 +26,7 @@ from streams.settings import AlertSettings, CameraSettings
 log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
+_FAILED = "The camera failed on this request. The worker's log has the cause."
 
 
 class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
@@ -54,6 +58,12 @@ class LiveCamera:
 
     def figures(self) -> metrics.CameraFigures | None:
         return self._ask(lambda: _figures(self))
+
+    def status(self) -> CameraStatus | None:
+        return self._ask(lambda: camera_status(self.pipeline))
+
+    def describe(self, with_model: bool = False) -> Reply:
+        return self._ask(lambda: describe(self.pipeline, with_model)) or Reply(refusal=_FAILED)
 
     def _ask(self, question: Callable[[], Answer]) -> Answer | None:
         """A bug that one camera meets must not stop the others."""
@@ -116,6 +126,9 @@ class Partition:
                 f"Cannot read offset {stored.offset} of {stored.topic} [{self.number}]: {error}. "
                 "A newer version of wayfield or another program wrote it."
             ) from None
+        if isinstance(record, Query):
+            self._outputs.reply(record.id, self._answer(record))
+            return
         camera = self.cameras.get(record.camera)
         if camera is None:
             pipeline = Camera(record.camera, self._setup.camera, self._setup.model, self._setup.alerts)
@@ -126,17 +139,29 @@ class Partition:
         if isinstance(record, Batch):
             camera.sources.update(record.sources)
             camera.heard_at = now
+        refusal = None
         try:
             events = camera.pipeline.apply(record)
+        except Refused as error:
+            refusal = str(error)
         except (MemoryError, OSError):
             raise  # the machine's fault, so a replay may do better
         except Exception as error:  # a replay would fail here again, and hold up every other camera
             log.exception("Camera %r failed on a record", record.camera)
             origin = Origin(record.camera, stored.topic, self.number, stored.offset)
             self._outputs.dead_letter(origin, stored.value, "camera_failed", repr(error))
+            refusal = _FAILED
         else:
             if events:
                 self._outputs.publish(events, f"{self._setup.layout.id}:{self.number}:{stored.offset}")
+        if isinstance(record, Command):
+            log.info("Camera %r: %s: %s", record.camera, type(record.action).__name__, refusal or "done")
+            self._outputs.reply(record.id, Reply(refusal=refusal) if refusal else camera.describe())
+
+    def _answer(self, query: Query) -> Reply:
+        if query.camera is None:
+            return Reply([status for camera in self.cameras.values() if (status := camera.status())])
+        return self.cameras[query.camera].describe(query.model) if query.camera in self.cameras else Reply()
 
     def _restore(self, snapshot: Snapshot) -> LiveCamera:
         try:

@@ -37,11 +37,13 @@ class Topics:
         self.notices = f"{prefix}.notices"
         self.routes = f"{prefix}.routes"
         self.dead_letters = f"{prefix}.dead-letters"
+        self.replies = f"{prefix}.replies"
         self.by_camera = f"{prefix}.by-camera"
         self.changelog = f"{prefix}.state"
         self.intake_group = f"{prefix}.intake"
         self.camera_group = f"{prefix}.cameras"
         self.progress_group = f"{prefix}.progress"
+        self.control_group = f"{prefix}.control"
         for own in self.needed():
             if self.sources.find(own.name):
                 raise ServiceError(f"topics matches {own.name}: the worker would read its own topics")
@@ -74,6 +76,7 @@ class Topics:
             TopicSpec(self.notices, outputs, {}),
             TopicSpec(self.routes, outputs, routes),
             TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
+            TopicSpec(self.replies, 1, large | _kept_for(days=1)),
         ]
 
 

@@ -2,11 +2,13 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgpack
 
 from streams.camera import Camera
+from streams.control.commands import Query, Refused
 from streams.events import RouteEvent, encode_event, event_key
 from streams.records import decode_record
 from streams.settings import CameraSettings
@@ -39,9 +41,14 @@ def replay(site):
     cameras, events, routes = {}, {}, {}
     for stored in site.records(site.topics.by_camera):
         record = decode_record(stored.value())
+        if isinstance(record, Query):
+            continue
         if record.camera not in cameras:
             cameras[record.camera] = Camera(record.camera, settings)
-        for event in cameras[record.camera].apply(record):
+        caused = []
+        with suppress(Refused):
+            caused = cameras[record.camera].apply(record)
+        for event in caused:
             events[event.id] = json.loads(encode_event(event))
             if isinstance(event, RouteEvent):
                 routes[event_key(event)] = event.id

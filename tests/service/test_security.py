@@ -56,7 +56,9 @@ def secured(kafka, tmp_path_factory):
         "ssl.truststore.location": client,
         f"{listener}.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-        f"{listener}.plain.sasl.jaas.config": f'{module}.plain.PlainLoginModule required user_hub="{PASSWORD}";',
+        f"{listener}.plain.sasl.jaas.config": (
+            f'{module}.plain.PlainLoginModule required user_hub="{PASSWORD}" user_ops="{PASSWORD}";'
+        ),
         f"{listener}.scram-sha-512.sasl.jaas.config": f"{module}.scram.ScramLoginModule required;",
     }
     broker.start()
@@ -81,7 +83,7 @@ def site(secured, tmp_path):
 def administer(site):
     """Do what the printed script says. Kafka's own tools would start a JVM for each line."""
     options = [f"--{name.replace('_', '-')}={value}" for name, value in site.options.items() if name != "idle_timeout"]
-    script = CliRunner().invoke(main, ["topics", *options], catch_exceptions=False).stdout
+    script = CliRunner().invoke(main, ["topics", *options, "--operator=ops"], catch_exceptions=False).stdout
     assert PASSWORD not in script
     parser, admin = argparse.ArgumentParser(), AdminClient({"bootstrap.servers": site.broker})
     for option in ("topic", "group", "partitions", "allow-principal", "resource-pattern-type"):
@@ -107,6 +109,13 @@ def test_a_worker_runs_on_the_printed_rights_and_logs_no_secret(site, mechanism)
     worker = site.start().ready()
     settle(worker, len(bodies))
     metrics = worker.get("/metrics")
+    ops = site.options | {"sasl_username": "ops", "sasl_mechanism": "PLAIN"}
+    login = [
+        f"--{name.replace('_', '-')}={ops[name]}"
+        for name in ops
+        if name.startswith(("broker", "prefix", "sasl", "se", "tls"))
+    ]
+    assert "is frozen" in CliRunner().invoke(main, ["control", "freeze", "hall", *login]).output
     assert worker.stop() == 0
     assert site.events(site.topics.assignments) and site.events(site.topics.dead_letters)
     assert PASSWORD not in worker.log.read_text() + metrics

@@ -24,11 +24,25 @@ from wayfield.options import settings_options
     type=click.Path(exists=True, path_type=Path),
     help="The camera's view, to draw the routes over; or a folder of pictures named after the cameras.",
 )
+@click.option(
+    "--save-model",
+    type=click.Path(path_type=Path),
+    help="Save the model here, for `wayfield control import`. With several cameras, a folder of CAMERA.model.",
+)
+@click.option(
+    "--load-model",
+    type=click.Path(exists=True, path_type=Path),
+    help="Start from this model, or from a folder of CAMERA.model.",
+)
+@click.option("--frozen", is_flag=True, help="Judge the tracks by the loaded model, and learn nothing.")
 @settings_options(reading=FileSettings, camera=CameraSettings, model=ModelSettings, alerts=AlertSettings)
 def command(
     file: Path,
     out: Path,
     picture: Path | None,
+    save_model: Path | None,
+    load_model: Path | None,
+    frozen: bool,
     camera: CameraSettings,
     model: ModelSettings,
     alerts: AlertSettings,
@@ -40,12 +54,16 @@ def command(
     messages. Text may be gzipped.
     """
     from wayfield.compiling import announce_compiling
+    from wayfield.replay.models import Models
     from wayfield.replay.outputs import REPORT_FILE
     from wayfield.replay.replay import replay
 
+    if frozen and not load_model:
+        raise click.UsageError("--frozen needs --load-model, or nothing would ever be learned.")
+    models = Models(load_model, save_model, frozen)
     announce_compiling()
     try:
-        rows, cameras, notes = replay(file, out, picture, camera, model, alerts, reading)
+        rows, cameras, notes = replay(file, out, picture, camera, model, alerts, reading, models)
     except ValueError as error:
         raise click.ClickException(str(error)) from error
     for note in notes:
@@ -63,5 +81,9 @@ def command(
     for name, figure in figures.items():
         click.echo(f"{name:<11}{figure:>11,}")
     if warming := [report.warm_up for report in cameras if report.warm_up < 1]:
-        click.echo(f"{'Warming up':<11}{len(warming):>11,} of the cameras, {sum(warming) / len(warming):.0%} done")
+        done = int(100 * sum(warming) / len(warming))  # rounded down, as in the report
+        click.echo(f"{'Warming up':<11}{len(warming):>11,} of the cameras, {done}% done")
+        click.echo("Until a camera has warmed up, its routes are provisional and it finds no anomalies.")
+    if save_model:
+        click.echo(f"Model: {save_model}")
     click.echo(f"Report: {out / REPORT_FILE}")

@@ -7,8 +7,9 @@ from wayfield.options import settings_options
 
 
 @click.command("topics")
+@click.option("--operator", multiple=True, metavar="USER", help="A Kafka user who may run `wayfield control`.")
 @settings_options(kafka=KafkaSettings, service=ServiceSettings, intake=IntakeSettings)
-def command(kafka: KafkaSettings, service: ServiceSettings, intake: IntakeSettings) -> None:
+def command(operator: tuple[str, ...], kafka: KafkaSettings, service: ServiceSettings, intake: IntakeSettings) -> None:
     """Print the topics and ACLs that a worker with these settings needs.
 
     The output is a shell script for Kafka's own tools. Nothing is contacted or changed.
@@ -21,4 +22,4 @@ def command(kafka: KafkaSettings, service: ServiceSettings, intake: IntakeSettin
     except ServiceError as error:
         raise click.ClickException(str(error)) from None
     click.echo("#!/bin/sh\n# Run as an administrator: sh THIS_FILE --command-config admin.properties\nset -e")
-    click.echo("\n".join(setup_commands(topics, kafka.broker, kafka.sasl_username)))
+    click.echo("\n".join(setup_commands(topics, kafka.broker, kafka.sasl_username, operator)))

@@ -4,7 +4,7 @@ import heapq
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from clustering.track import Track
 from streams import events
 from streams.alerts.desk import sentence
 from streams.camera import Camera
-from streams.records import Batch
+from streams.records import Record
 from wayfield.replay.outputs import Outputs
 from wayfield.replay.spill import read_back, spill
 from wayfield.report import Anomaly, CameraReport, Published, Trail
@@ -36,11 +36,11 @@ class CameraRun:
         self._history_stride = 1
         self._start, self._end = math.inf, -math.inf
 
-    def run(self, batches: Iterable[Batch]) -> CameraReport:
+    def run(self, records: Iterable[Record]) -> CameraReport:
         with tempfile.TemporaryFile() as self._spilled:
             self._camera.on_track = self._keep
-            for batch in batches:
-                self._publish(self._camera.apply(batch))
+            for record in records:
+                self._publish(self._camera.apply(record))
             self._publish(self._camera.finish())
             self._camera.on_track = None
             return self._look_back()
@@ -50,7 +50,8 @@ class CameraRun:
         high = verdict.score > (self._oddest[0][0] if len(self._oddest) == ANOMALIES else 0)
         if high and (verdict.findings or self._camera.model.census().warm_up == 1):
             push = heapq.heappushpop if len(self._oddest) == ANOMALIES else heapq.heappush
-            push(self._oddest, (verdict.score, self._tracks, _drawn(assignment, track, verdict)))
+            drawn = _drawn(assignment, track, verdict, self._camera.route_names)
+            push(self._oddest, (verdict.score, self._tracks, drawn))
         self._start, self._end = min(self._start, assignment.start), max(self._end, assignment.end)
         if self._tracks % self._history_stride == 0:
             self._history.append((self._end, self._camera.model.census()))
@@ -110,14 +111,17 @@ class CameraRun:
             self._alerts,
             held_back=self._held_back,
             published=self._published,
+            route_names=self._camera.route_names,
+            forbidden_routes=self._camera.forbidden_routes,
         )
 
 
-def _drawn(assignment: events.Assignment, track: Track, verdict: Verdict) -> Anomaly:
+def _drawn(assignment: events.Assignment, track: Track, verdict: Verdict, names: Mapping[str, str]) -> Anomaly:
     name, score, points = assignment.track_id, verdict.score, np.column_stack((track.x, track.y))
     if not verdict.findings:
         message = f"Track {name} was not odd enough to be flagged."
         return Anomaly(name, None, score, assignment.end, track.x[-1], track.y[-1], message, points, verdict.route)
-    first, message = verdict.findings[0], " ".join(sentence(name, finding) for finding in verdict.findings)
+    first = verdict.findings[0]
+    message = " ".join(sentence(name, finding, names.get(finding.route or "")) for finding in verdict.findings)
     time = first.time + assignment.end - track.t[-1]
     return Anomaly(name, first.kind, score, time, first.x, first.y, message, points, first.route)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +17,14 @@ from wayfield.files.opening import open_recording
 from wayfield.files.recording import Recording
 from wayfield.files.settings import FileSettings
 from wayfield.replay.camera_run import CameraRun
+from wayfield.replay.models import Models
 from wayfield.replay.outputs import CEF_FILE, EVENT_FILES, REPORT_FILE, TRACKS_FILE, Outputs
 from wayfield.report import CameraReport, write_report
-from wayfield.report.picture import load_picture
+from wayfield.report.picture import load_picture, pictures_in
 
 BAD_ROWS_FILE = "bad-rows.txt"
 SHOWN_PROBLEMS = 5
 KEPT_TRAILS = 12_000  # of all cameras together; the report draws no more
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 class Summary(NamedTuple):
@@ -41,23 +41,29 @@ def replay(
     model: ModelSettings,
     alerts: AlertSettings,
     reading: FileSettings,
+    models: Models,
 ) -> Summary:
     """Raises ValueError, in words for the user, if the input cannot be used."""
     written = [folder / name for name in (*EVENT_FILES.values(), CEF_FILE, TRACKS_FILE, REPORT_FILE, BAD_ROWS_FILE)]
     if any(path.exists() and path.samefile(source) for path in written):
         raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
+    if models.save and models.save.resolve() in {path.resolve() for path in (source, folder, *written)}:
+        raise ValueError(f"The model would overwrite {models.save}. Give --save-model another name.")
     pictures = _pictures(picture)
     with ExitStack() as stack:
         recording = stack.enter_context(open_recording(source, reading))
         folder.mkdir(parents=True, exist_ok=True)
         notes = recording.notes + _report_bad_rows(recording, folder / BAD_ROWS_FILE)
+        notes += models.prepare(recording.cameras)
         outputs = Outputs(folder, stack, alerts.alert_format)
         reports, discards = [], Counter[str]()
         kept_trails = max(40, KEPT_TRAILS // len(recording.cameras))
         for name, batches in groupby(_with_progress(recording), lambda batch: batch.camera):
             camera = Camera(name, settings, model, alerts)
             run = CameraRun(camera, outputs)
-            report = run.run(batches)
+            report = run.run(chain(models.commands(name), batches))
+            if models.save:
+                models.keep(name, camera.export())
             report.picture = pictures.get(name) if picture and picture.is_dir() else picture
             report.trails = report.trails[:: len(report.trails) // kept_trails + 1]
             reports.append(report)
@@ -71,12 +77,12 @@ def replay(
 
 def _pictures(picture: Path | None) -> dict[str, Path]:
     """By camera. Each is opened now, so that a bad one is found before the long pass."""
-    paths = [picture] if picture else []
-    if picture and picture.is_dir():
-        paths = [path for path in sorted(picture.iterdir()) if path.suffix.lower() in PICTURE_SUFFIXES]
-    for path in paths:
+    if not picture:
+        return {}
+    pictures = pictures_in(picture) if picture.is_dir() else {picture.stem: picture}
+    for path in pictures.values():
         load_picture(path, longest_side=64)
-    return {path.stem: path for path in paths}
+    return pictures
 
 
 def _report_bad_rows(recording: Recording, listing: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +54,15 @@ class CameraReport:
     frame_size: tuple[float, float] | None = None  # width and height in the tracks' units, if the input gave them
     held_back: int = 0  # how many were only counted in a summary
     published: Sequence[Published] = ()  # the first few hundred
+    route_names: Mapping[str, str] = field(default_factory=dict)
+    forbidden_routes: Sequence[str] = ()
+
+    @property
+    def judged_seconds(self) -> float:
+        """The time recorded, less the warm-ups."""
+        warming = sum(later - then for (then, census), (later, _) in pairwise(self.history) if census.warm_up < 1)
+        cold_start = self.history[0][0] - self.start if self.history and self.history[0][1].warm_up < 1 else 0
+        return self.end - self.start - warming - cold_start
 
     @property
     def warm_up(self) -> float:

@@ -12,12 +12,12 @@ from wayfield.report.route_map import RouteMap
 from wayfield.report.templating import templates
 
 MAX_DRAWN_CAMERAS = 300  # the rest have only their row in the table of cameras
+LEAST_RATE_SECONDS = 1800  # a budget starts with an hour's worth, so less than this says little about a rate
 
 
 def write_report(path: Path, cameras: Sequence[CameraReport], source: str, notes: Sequence[str] = ()) -> None:
     """One file that needs no network. The more cameras, the less is drawn of each."""
     ranked = sorted(cameras, key=lambda camera: (-camera.alerts, -camera.tracks, camera.camera))
-    seconds = sum(camera.end - camera.start for camera in cameras)
     page = templates.get_template("report.html").stream(
         source=source,
         notes=notes,
@@ -26,15 +26,18 @@ def write_report(path: Path, cameras: Sequence[CameraReport], source: str, notes
         sections=_sections(ranked[:MAX_DRAWN_CAMERAS]),
         routes=sum(len(camera.routes) for camera in cameras),
         flagged=sum((Counter(camera.flagged) for camera in cameras), Counter()),
-        seconds=seconds,
         hourly=_hourly,
     )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(page)
 
 
-def _hourly(count: int, seconds: float) -> str:
-    return f"{count * 3600 / seconds:,.1f}" if seconds > 0 else "–"
+def _hourly(cameras: Sequence[CameraReport]) -> str | None:
+    """Alerts in a camera-hour, among the cameras that were judged for long enough to tell."""
+    judged = [camera for camera in cameras if camera.judged_seconds >= LEAST_RATE_SECONDS]
+    if not judged:
+        return None
+    return f"{3600 * sum(camera.alerts for camera in judged) / sum(camera.judged_seconds for camera in judged):,.1f}"
 
 
 def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
@@ -56,6 +59,6 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
             ),
             "routes": {route.id: route for route in camera.routes},
             "chart": history_chart(camera.history),
-            "published": camera.published[: 6000 // len(cameras)],
+            "published": sorted(camera.published[: 6000 // len(cameras)], key=lambda alert: alert.time),
             "anomalies": sorted(camera.anomalies, key=lambda anomaly: -anomaly.score)[: min(24, 900 // len(cameras))],
         }

@@ -6,6 +6,8 @@ from typing import Any
 
 import jinja2
 
+from wayfield.words import counted
+
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -41,5 +43,6 @@ templates.filters.update(
     moment=moment,
     duration=duration,
     thousands="{:,}".format,
+    counted=counted,
     words=lambda kind: kind.replace("_", " ").capitalize(),
 )

@@ -1,0 +1,70 @@
+"""What an operator has said about a camera's routes: their names, and which are forbidden."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import cast
+
+import msgspec
+
+from clustering.model import RouteModel
+from clustering.results import Finding, Kind, RouteChange, Verdict
+from clustering.track import Track
+from streams.control.commands import Refused, check_name
+from streams.events import FORBIDDEN
+
+SURE = 0.8  # a track that may have taken an allowed route needs this confidence to count as forbidden
+
+
+class Marks(msgspec.Struct):
+    names: dict[str, str] = {}  # by route id
+    forbidden: list[str] = []  # each is pinned in the model, so it neither retires nor merges away
+
+    def name(self, route: str, name: str) -> None:
+        check_name(name)
+        if name:
+            self.names[route] = name
+        else:
+            self.names.pop(route, None)
+
+    def forbid(self, route: str, forbidden: bool, model: RouteModel) -> None:
+        try:
+            model.pin(route, forbidden)
+        except ValueError as error:
+            raise Refused(f"Too many routes are forbidden: {error}. Allow one of them first.") from None
+        self.forbidden = sorted({*self.forbidden, route} if forbidden else set(self.forbidden) - {route})
+
+    def inherit(self, changes: list[RouteChange], model: RouteModel) -> list[RouteChange]:
+        """A part of a forbidden route is forbidden. A route with no name takes that of one that merges into it.
+
+        Returns a change for each route that got a name, so that it is announced.
+        """
+        named = set()
+        for change, route, other in changes:
+            if change == "split" and other in self.forbidden:
+                with suppress(Refused):  # no more can be pinned; its event says that it is not forbidden
+                    self.forbid(route.id, True, model)
+            elif change == "merged" and other and route.id in self.names and other not in self.names:
+                self.names[other] = self.names[route.id]
+                named.add(other)
+        return [RouteChange("updated", route) for route in model.routes() if route.id in named] if named else []
+
+    def drop(self, routes: Collection[str]) -> None:
+        self.names = {route: name for route, name in self.names.items() if route not in routes}
+        self.forbidden = [route for route in self.forbidden if route not in routes]
+
+    def replace_with(self, other: "Marks", ids: dict[str, str]) -> None:
+        """Take on a saved model's marks, under its routes' new ids. The rest go as their routes retire."""
+        self.drop(set(ids.values()))
+        self.names |= {ids[route]: name for route, name in other.names.items() if route in ids}
+        self.forbidden = sorted(self.forbidden + [ids[route] for route in other.forbidden if route in ids])
+
+    def judge(self, verdict: Verdict, track: Track) -> Verdict:
+        """The verdict on a finished track, with a first finding added if it took a forbidden route."""
+        if verdict.route not in self.forbidden:
+            return verdict
+        all_forbidden = verdict.alternatives and all(other in self.forbidden for other in verdict.alternatives)
+        if verdict.confidence < SURE and not all_forbidden:
+            return verdict
+        t, x, y = (float(column[len(column) // 2]) for column in (track.t, track.x, track.y))
+        finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
+        return verdict._replace(findings=(finding, *verdict.findings))

@@ -1,0 +1,37 @@
+"""What a worker answers to a command or a query."""
+
+import msgspec
+
+from clustering.results import Point
+
+
+class RouteStatus(msgspec.Struct):
+    id: str
+    name: str | None
+    forbidden: bool
+    object_class: str = msgspec.field(name="class")
+    volume: int
+    travel_time: float
+    entry: Point
+    exit: Point
+
+
+class CameraStatus(msgspec.Struct):
+    camera: str
+    tracks: int
+    learned_tracks: int
+    routes: int
+    warm_up: float
+    last_time: float | None
+    frozen: bool
+    mutes: dict[str, float]  # until when, by kind
+    muted: dict[str, int]  # alerts so far, by kind
+
+
+class Reply(msgspec.Struct, tag="reply/1"):
+    """Its Kafka key is the id of the request. For a camera that does not exist, it is empty."""
+
+    cameras: list[CameraStatus] = []
+    routes: list[RouteStatus] = []
+    model: bytes = b""
+    refusal: str | None = None

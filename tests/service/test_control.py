@@ -1,0 +1,63 @@
+import json
+import signal
+
+from click.testing import CliRunner
+
+from tests.service.scenes import assert_as_without_faults, settle, whole_tracks
+from tools.installation import wait_for
+from wayfield.cli import main
+
+NAME = "Gate 3 → <platform> B"
+
+
+def control(site, *arguments, code=0, answer=None):
+    options = [f"--broker={site.broker}", f"--prefix={site.options['prefix']}"]
+    result = CliRunner().invoke(main, ["control", *map(str, arguments), *options], answer, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.stdout if "--json" in arguments else result.output
+
+
+def cameras(site):
+    return {status["camera"]: status for status in json.loads(control(site, "cameras", "--json"))}
+
+
+def test_commands_take_effect_and_survive_kill_9(site, tmp_path):
+    assert "no worker has run" in control(site, "cameras", code=1)
+    bodies, file = whole_tracks(700), tmp_path / "hall.model"
+    site.send("hall", bodies[:500])
+    worker = site.start().ready()
+    settle(worker, 500)
+    route = json.loads(control(site, "routes", "hall", "--json"))[0]["id"]
+
+    assert "Did you mean 'hall'?" in control(site, "freeze", "hal", code=1)
+    assert "has no route 'r999'" in control(site, "forbid", "hall", "r999", code=1)
+    assert "in the past" in control(site, "mute", "hall", "--until", "2020-01-01", code=2)
+    assert "Aborted" in control(site, "reset", "hall", answer="n\n", code=1)
+    control(site, "name", "hall", route, NAME)
+    control(site, "forbid", "hall", route)
+    control(site, "export", "hall", file)
+    assert "will lose" in control(site, "import", "hall", file, code=1)
+    assert "add --new" in control(site, "import", "annex", file, code=1)
+    control(site, "import", "annex", file, "--new")
+    control(site, "freeze", "annex")
+    assert "all until" in control(site, "mute", "annex", "--for", "1h")
+
+    worker.stop(signal.SIGKILL)
+    assert "No worker answered within 1 s. Nothing was changed." in control(site, "resume", "annex", "--wait=1", code=1)
+    for camera in ("hall", "annex"):
+        site.send(camera, bodies[500:])
+    worker = site.start("b").ready()
+    wait_for(lambda: sum(status["tracks"] for status in cameras(site).values()) >= 2 * len(bodies) - 500, "the tracks")
+
+    assert NAME in control(site, "routes", "annex")
+    annex, alerts = cameras(site)["annex"], site.events(site.topics.anomalies)
+    assert annex["frozen"] and annex["warm_up"] == 1 and annex["learned_tracks"] < 520
+    assert annex["muted"]["forbidden_route"] > 10
+    forbidden = {(alert["camera"], alert["route_name"]) for alert in alerts if alert["kind"] == "forbidden_route"}
+    assert forbidden == {("hall", NAME)}
+
+    control(site, "reset", "hall", "--yes")
+    assert json.loads(control(site, "routes", "hall", "--json")) == []
+    assert list(cameras(site)) == ["annex", "hall"]
+    assert worker.stop() == 0
+    assert_as_without_faults(site, {"hall": len(bodies), "annex": len(bodies) - 500})

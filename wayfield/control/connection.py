@@ -1,0 +1,58 @@
+"""The options that lead to an installation, and the look at a camera that comes before each command."""
+
+import difflib
+import functools
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from clustering.settings import setting
+from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings, ServiceSettings
+from wayfield.options import settings_options
+
+if TYPE_CHECKING:
+    from streams.control.replies import Reply
+    from streams.service.control_client import ControlClient
+
+
+@dataclass(frozen=True)
+class InstallationSettings:
+    prefix: str = setting(ServiceSettings.prefix, "The workers' prefix.")
+
+
+def connected(callback: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the Kafka options, and a ControlClient as its first argument."""
+
+    @click.option(
+        "--wait", type=click.FloatRange(1, 3600), default=20, show_default=True, help="Seconds to wait for a worker."
+    )
+    @settings_options(kafka=KafkaSettings, installation=InstallationSettings)
+    @functools.wraps(callback)
+    def with_client(kafka: KafkaSettings, installation: InstallationSettings, wait: float, **values: Any) -> None:
+        from streams.service.control_client import ControlClient
+        from streams.service.topics import Topics
+
+        try:
+            # No camera's topic is read here, so any source prefix that is not ours will do.
+            topics = Topics(ServiceSettings(prefix=installation.prefix, source_prefix=f"{installation.prefix}-"))
+            with closing(ControlClient(kafka, topics, wait)) as client:
+                callback(client, **values)
+        except (ServiceError, ValueError) as error:
+            raise click.ClickException(str(error)) from None
+
+    return with_client
+
+
+def find_camera(client: "ControlClient", camera: str, new: bool | None = None, model: bool = False) -> "Reply":
+    """`new` is None for a command that makes no sense before a camera's first message."""
+    reply = client.look_up(camera, model)
+    if reply.cameras or new:
+        return reply
+    close = difflib.get_close_matches(camera, [status.camera for status in client.cameras()], n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else "`wayfield control cameras` lists them."
+    hint = "" if new is None else " For one that has sent nothing yet, add --new."
+    raise click.ClickException(f"There is no camera {camera!r}. {advice}{hint}")

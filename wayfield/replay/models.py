@@ -1,0 +1,50 @@
+"""The models that a run starts from and saves. Each place is one file, or a folder with a file for each camera."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from streams.control.commands import Action, Command, Freeze, Import
+from streams.control.model_file import read_model, write_model
+
+SUFFIX = ".model"
+
+
+@dataclass(frozen=True)
+class Models:
+    load: Path | None = None
+    save: Path | None = None
+    frozen: bool = False
+
+    def prepare(self, cameras: Collection[str]) -> list[str]:
+        """Find what is wrong before the long pass. Returns notes for the user."""
+        if self.save:
+            if len(cameras) > 1 and self.save.is_file():
+                raise ValueError(f"The recording has {len(cameras):,} cameras, so --save-model must be a folder.")
+            (self.save if len(cameras) > 1 else self.save.parent).mkdir(parents=True, exist_ok=True)
+        if not self.load:
+            return []
+        files = {camera: _file(self.load, camera) for camera in cameras}
+        missing = [camera for camera, file in files.items() if not file.exists()]
+        if missing and len(missing) == len(files):
+            raise ValueError(f"{self.load} has no model for these cameras, such as {files[missing[0]].name}.")
+        for file in set(files.values()):
+            if file.exists():
+                read_model(file)
+        return [f"Camera {camera!r} has no model in {self.load}, so it learns from nothing." for camera in missing]
+
+    def commands(self, camera: str) -> list[Command]:
+        """What the camera takes before its data."""
+        if not self.load or not (file := _file(self.load, camera)).exists():
+            return []
+        actions: list[Action] = [Import(file.read_bytes()), Freeze(self.frozen)]
+        return [Command(camera, "", 0.0, action) for action in actions]
+
+    def keep(self, camera: str, model: bytes) -> None:
+        if self.save:
+            write_model(_file(self.save, camera), model)
+
+
+def _file(place: Path, camera: str) -> Path:
+    return place / f"{quote(camera, safe='')}{SUFFIX}" if place.is_dir() else place
