@@ -4,15 +4,23 @@ import base64
 import io
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from PIL import Image, ImageEnhance, ImageStat
 
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 BRIGHTNESS = 205  # of 255: the least mean at which lines stand out from a picture
 
 
 class Picture(NamedTuple):
     uri: str  # a data: URI
     size: tuple[int, int]  # of the original, in pixels
+
+
+def pictures_in(folder: Path) -> dict[str, Path]:
+    """By camera; `a%2Fb.png` is for `a/b`. No path is built from a camera's name, so none can lead elsewhere."""
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES]
+    return {unquote(path.stem): path for path in paths} | {path.stem: path for path in paths}
 
 
 def load_picture(path: Path, longest_side: int = 1400) -> Picture:

@@ -1,9 +1,10 @@
 """Draws a camera's routes as SVG: direction by arrows, volume by thickness, and colour by id."""
 
 import re
+import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,15 @@ LINE_POINTS = 32
 MIDWAY = 12  # the point that has a second arrow, since arrows at a busy door hide each other
 TRAIL_POINTS = 28
 PROMINENT = 16  # routes after this many are drawn faintly, and labelled only when pointed at
+LABEL_LETTERS = 30
 
 
 class Stroke(NamedTuple):
     """One route, ready to draw."""
 
     id: str
+    name: str  # what the user called it, or nothing
+    forbidden: bool
     volume: int
     colour: str
     thickness: float
@@ -38,7 +42,18 @@ class Stroke(NamedTuple):
     head: str
     band: str
     label: tuple[float, float]
+    text: str
+    text_width: int
     prominent: bool
+
+
+class Mark(NamedTuple):
+    """A numbered anomaly on the map."""
+
+    line: str
+    head: str
+    spot: list[float]
+    message: str
 
 
 def route_colour(route_id: str | None) -> str:
@@ -60,6 +75,8 @@ class RouteMap:
         volumes: Mapping[str, int] | None = None,
         picture: Picture | None = None,
         frame_size: tuple[float, float] | None = None,
+        names: Mapping[str, str] | None = None,
+        forbidden: Collection[str] = (),
         key: str = "map",
     ) -> None:
         """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page."""
@@ -70,39 +87,52 @@ class RouteMap:
         self.picture = picture if framed else None
         self.key, self.trails = key, trails
         counted = [(volumes.get(route.id, 0) if volumes else route.volume, route) for route in routes]
-        self.strokes = _strokes(sorted(counted, key=lambda pair: -pair[0]), self.canvas)
+        self.strokes = _strokes(sorted(counted, key=lambda pair: -pair[0]), self.canvas, names or {}, forbidden)
 
-    def svg(self, title: str = "Routes") -> Markup:
+    def svg(self, title: str = "Routes", anomalies: Sequence[Anomaly] = (), caption: str = "") -> Markup:
+        """The anomalies are numbered from 1."""
         trails = defaultdict(list)
         for trail in self.trails:
             trails[route_colour(trail.route)].append(path_data(self.canvas.place(trail.points, TRAIL_POINTS), 0))
-        return Markup(templates.get_template("route_map.svg").render(map=self, trails=trails, title=title))
+        marks = [self._mark(anomaly) for anomaly in anomalies]
+        template = templates.get_template("route_map.svg")
+        return Markup(template.render(map=self, trails=trails, title=title, marks=marks, caption=caption))
 
     def anomaly_svg(self, anomaly: Anomaly) -> Markup:
         """One track over the routes. It borrows its background from `svg()`, which must be in the same page."""
         spot = self.canvas.place([anomaly.x, anomaly.y])
         points = self.canvas.place(anomaly.points, 200)
-        # The last steps may be a standstill, so aim the arrow from further back.
-        behind = points[np.hypot(*(points - points[-1:]).T) > 15]
-        head = arrowhead(points[-1], headings(np.array([behind[-1], points[-1]]))[0], 30) if len(behind) else ""
         drawing = templates.get_template("anomaly.svg").render(
             map=self,
             anomaly=anomaly,
             concerned=[stroke for stroke in self.strokes if stroke.id == anomaly.route],
             line=path_data(points, 0),
-            head=head,
+            head=_last_arrow(points, 30),
             starts=points[:1].round().tolist(),
             spots=spot.round().tolist(),
         )
         return Markup(drawing)
 
+    def _mark(self, anomaly: Anomaly) -> Mark:
+        points, corner = self.canvas.place(anomaly.points), (self.canvas.width - 12, self.canvas.height - 12)
+        (spot,) = self.canvas.place([anomaly.x, anomaly.y]).clip(12, corner).round().tolist()
+        return Mark(path_data(points, 0), _last_arrow(points, 11), spot, anomaly.message)
 
-def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
+
+def _last_arrow(points: np.ndarray, size: float) -> str:
+    """The last steps may be a standstill, so it is aimed from further back."""
+    behind = points[np.hypot(*(points - points[-1:]).T) > 15]
+    return arrowhead(points[-1], headings(np.array([behind[-1], points[-1]]))[0], size) if len(behind) else ""
+
+
+def _strokes(
+    counted: list[tuple[int, Route]], canvas: Canvas, names: Mapping[str, str], forbidden: Collection[str]
+) -> list[Stroke]:
     """Busiest first."""
     most = max([1, *(volume for volume, _ in counted)])
     thickest = float(np.interp(len(counted), [6, 40], [11, 10]))
     strokes: list[Stroke] = []
-    labels = np.empty((0, 2))
+    labels = np.empty((0, 3))  # x, y and width
     shapes = [_even(canvas.place(route.line), np.array(route.widths) * canvas.scale) for _, route in counted]
     main_lines = np.array([centre for centre, _ in shapes[:PROMINENT]])
     for rank, ((volume, route), (centre, widths)) in enumerate(zip(counted, shapes, strict=True)):
@@ -112,13 +142,19 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
         # Keeping right shows both directions of a two-way path.
         line = centre + right * (thickness / 2 + 1)
         edge = right * widths[:, None] / 2
-        label = _label_place(line, np.vstack([labels, line[[MIDWAY, -1]]]), main_lines, canvas)
-        if rank < PROMINENT:
-            labels = np.vstack([labels, label])
+        name, barred = names.get(route.id, ""), route.id in forbidden
+        text, text_width = _label_text(name or route.id, barred)
+        arrows = np.column_stack([line[[MIDWAY, -1]], [22, 22]])
+        label = _label_place(line, text_width, np.vstack([labels, arrows]), main_lines, canvas)
+        prominent = rank < PROMINENT or bool(name) or barred
+        if prominent:
+            labels = np.vstack([labels, [*label, text_width]])
         size = 7 + 1.35 * thickness
         strokes.append(
             Stroke(
                 id=route.id,
+                name=name,
+                forbidden=barred,
                 volume=volume,
                 colour=route_colour(route.id),
                 thickness=round(thickness, 1),
@@ -126,7 +162,9 @@ def _strokes(counted: list[tuple[int, Route]], canvas: Canvas) -> list[Stroke]:
                 head=arrowhead(line[-2], ahead[-2], size) + arrowhead(line[MIDWAY], ahead[MIDWAY], size * 0.9),
                 band=path_data(np.vstack([centre + edge, (centre - edge)[::-1]]), 0) + "Z",
                 label=tuple(label.round().tolist()),
-                prominent=rank < PROMINENT,
+                text=text,
+                text_width=text_width,
+                prominent=prominent,
             )
         )
     return strokes
@@ -142,9 +180,21 @@ def _even(line: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return even[:, :2], even[:, 2]
 
 
-def _label_place(line: np.ndarray, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:
+def _label_text(name: str, forbidden: bool) -> tuple[str, int]:
+    """With the width of its label, guessed, since the font is the viewer's."""
+    text = (name if len(name) <= LABEL_LETTERS else name[: LABEL_LETTERS - 1] + "…") + " (forbidden)" * forbidden
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw" for letter in text)
+    narrow = sum(letter in " ijlft.,:()'" for letter in text)
+    return text, 14 + 8 * len(text) + 5 * wide - 3 * narrow
+
+
+def _label_place(line: np.ndarray, width: int, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:
     """Late on the line, where routes from one door have parted, clear of other labels and if possible of lines."""
-    places = line[LINE_POINTS * 3 // 4 : 2 : -1].clip(20, (canvas.width - 20, canvas.height - 20))
-    room = np.linalg.norm(places[:, None] - labels, axis=2).min(axis=1, initial=60)
+    margin = np.array([width / 2 + 5, 20])
+    places = line[LINE_POINTS * 3 // 4 : 2 : -1].clip(margin, (canvas.width, canvas.height) - margin)
+    apart = np.abs(places[:, None] - labels[:, :2])
+    apart[..., 0] = (apart[..., 0] - (labels[:, 2] + width) / 2 + 22).clip(0)
+    room = np.linalg.norm(apart, axis=2).min(axis=1, initial=60)
+    room[room < 25] -= 100  # they would touch
     crossing = (np.linalg.norm(places[:, None, None] - lines, axis=3) < 24).any(axis=2).sum(axis=1)
     return places[np.argmax(room - 6 * crossing)]
