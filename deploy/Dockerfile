@@ -6,7 +6,8 @@ COPY . /source
 RUN sh /source/deploy/image/install.sh /source /opt/wayfield
 
 FROM $BASE
-RUN useradd --uid 10001 --user-group wayfield && install --directory --owner wayfield --group wayfield /data
+# A new volume takes its owner from the folder that it is mounted on.
+RUN useradd --uid 10001 --user-group wayfield && install --directory --owner wayfield --group wayfield /data /pictures
 COPY --from=build /opt/wayfield /opt/wayfield
 ENV PATH=/opt/wayfield/bin:$PATH \
     PYTHONUNBUFFERED=1 \

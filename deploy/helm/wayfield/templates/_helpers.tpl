@@ -1,0 +1,30 @@
+{{/* Short enough for the labels that Kubernetes derives from a StatefulSet's name. */}}
+{{- define "wayfield.name" -}}
+{{- ternary .Release.Name (printf "%s-wayfield" .Release.Name) (contains "wayfield" .Release.Name) | trunc 52 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "wayfield.selector" -}}
+app.kubernetes.io/name: wayfield
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "wayfield.labels" -}}
+{{ include "wayfield.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* Not toToml: it can write 50 as 50.0, which a whole-number setting refuses. */}}
+{{- define "wayfield.toml" -}}
+{{- range $name, $value := .Values.settings }}
+{{- if has $name (list "broker" "security_protocol" "sasl_mechanism" "sasl_username" "sasl_password" "tls_ca_file" "tls_cert_file" "tls_key_file" "data_dir" "http_host" "http_port" "pictures") }}
+{{- fail (printf "settings.%s is set by the chart. See kafka, pictures and storage in values.yaml." $name) }}
+{{- else if kindIs "map" $value }}
+{{- range $key, $item := $value }}
+{{ $name }}.{{ toJson $key }} = {{ toJson $item }}
+{{- end }}
+{{- else }}
+{{ $name }} = {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end }}

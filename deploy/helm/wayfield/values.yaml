@@ -1,0 +1,63 @@
+image:
+  # Required. Build deploy/Dockerfile, and push it to a registry of yours.
+  repository: ""
+  # Unset: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+replicas: 2
+
+kafka:
+  # Required. HOST:PORT, or several with commas between.
+  broker: ""
+  sasl:
+    # A Secret with the keys `username` and `password`. Naming one turns SASL on, and needs tls.enabled.
+    secret: ""
+    mechanism: SCRAM-SHA-512
+  tls:
+    enabled: false
+    # A Secret with the key `ca.crt`. Unset: the image's public authorities are trusted.
+    caSecret: ""
+    # A Secret with the keys `tls.crt` and `tls.key`, for brokers that ask for a client certificate.
+    clientSecret: ""
+
+# Any other key of docs/settings.md, such as `alert_format: ecs`. A change restarts the workers, one by one.
+settings: {}
+
+# A volume of CAMERA.png or CAMERA.jpg to draw maps on, such as `configMap: {name: camera-pictures}`.
+pictures: {}
+
+# Each worker's copy of its cameras' state. Kafka has the original.
+storage:
+  size: 5Gi
+  className: ""
+
+resources:
+  requests: {cpu: "1", memory: 1Gi}
+
+monitoring:
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  rules: false
+  # What your Prometheus selects them by, such as `release: kube-prometheus-stack`.
+  labels: {}
+  interval: 15s
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboards: false
+  dashboardLabels:
+    grafana_dashboard: "1"
+
+# On OpenShift, which picks the ids itself, set runAsUser, runAsGroup and fsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,24 @@
+import pytest
+from click.testing import CliRunner
+
+from wayfield.cli import main
+
+
+@pytest.fixture
+def worker_settings(monkeypatch):
+    """From a container's arguments and variables to every setting that its worker would start with."""
+    found = {}
+
+    def record(*groups, **named):
+        for group in (*groups, *named.values()):
+            found.update(getattr(group, "__dict__", {}))
+
+    monkeypatch.setattr("streams.service.worker.run_worker", record)
+    monkeypatch.setattr("wayfield.commands.worker._set_up_logging", lambda level: None)
+
+    def settings(arguments, environment):
+        result = CliRunner().invoke(main, arguments, env=environment)
+        assert result.exit_code == 0, result.output
+        return found
+
+    return settings
