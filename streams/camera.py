@@ -167,8 +167,8 @@ class Camera:
                 changes = [RouteChange("updated", self._route(route))]
                 self._marks.name(route, name)
             case commands.Forbid(route, forbidden):
-                changes = [RouteChange("updated", self._route(route))]
-                self._marks.forbid(route, forbidden, self.model)
+                changed = self._marks.forbid(self._route(route).id, forbidden, self.model)
+                changes = [RouteChange("updated", other) for other in self.model.routes() if other.id in changed]
             case commands.Mute(kinds, until):
                 self.mutes.update(dict.fromkeys(kinds, until))
             case commands.Unmute(kinds):

@@ -45,7 +45,7 @@ def test_a_name_is_in_every_kind_of_event_and_format():
     assert (announced.route, announced.name, announced.forbidden) == (route, NAME, False)
     assert order(camera, Forbid(route))[0].forbidden
     events = walkers(camera, 1, lane=200)
-    (alert,) = of(Anomaly, events)
+    alert = of(Anomaly, events)[-1]
     assert of(Assignment, events)[-1].route_name == alert.route_name == NAME
     assert NAME in alert.message
     assert json.loads(encode_as(alert, "ecs"))["wayfield"]["route_name"] == NAME
@@ -78,10 +78,11 @@ def test_a_forbidden_route_alerts_through_warm_up_with_no_budget_and_stays_bound
     events = walkers(camera, 600, start=300)
     took = [event for event in of(Assignment, events) if event.anomaly]
     alerts = of(Anomaly, events)
-    assert {(event.anomaly, event.route) for event in took} == {("forbidden_route", route)}
+    assert {event.anomaly for event in took} == {"forbidden_route"}
+    assert all(y < 350 for alert in alerts for _, y in alert.path)
     assert {(alert.kind, alert.severity) for alert in alerts} == {("forbidden_route", "high")}
     assert 270 < len(took) < 330
-    assert 75 <= len(alerts) <= 81  # an hour's worth, and one a minute for 20 minutes
+    assert 75 <= sum(alert.route == route for alert in alerts) <= 81  # an hour's worth, and one a minute for 20 minutes
     assert len(alerts) + sum(event.held_back["forbidden_route"] for event in of(Summary, events)) == len(took)
 
 
@@ -110,7 +111,20 @@ def test_marks_follow_splits_and_merges():
     changes = [RouteChange("split", first, "r91"), RouteChange("merged", first._replace(id="r90"), second.id)]
     assert marks.inherit(changes, model) == [RouteChange("updated", second)]
     marks.drop({"r90"})
-    assert marks == Marks({"r91": "Staff", second.id: "Old"}, [first.id, "r91"])
+    assert marks.names == {"r91": "Staff", first.id: "Staff", second.id: "Old"}
+    assert marks.forbidden == [first.id, "r91"]
+    marks.forbid("r91", False, model)
+    assert marks.forbidden == []
+
+
+@pytest.mark.parametrize("flow", [{"lane": 330}, {"lane": 20}, {"lane": 200, "back": True}])
+def test_a_new_flow_near_a_forbidden_route_is_not_forbidden(flow):
+    camera = Hall().camera
+    order(camera, Forbid(lane(camera, 200)))
+    camera.finish()
+    assignments = of(Assignment, walkers(camera, 150, **flow))
+    assert assignments[-1].route
+    assert "forbidden_route" not in {event.anomaly for event in assignments}
 
 
 def test_muted_alerts_are_counted_once_and_spend_nothing():

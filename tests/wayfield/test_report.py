@@ -117,9 +117,10 @@ def test_the_report_needs_nothing_else(tmp_path):
 
 
 def test_alerts_are_given_per_camera_hour(tmp_path):
-    html = written(tmp_path, [camera(alerts=9), camera("b", alerts=1)])
-    assert "<dt>alerts per camera-hour</dt><dd>2.5</dd>" in html
-    assert "4.5 alerts an hour" in html
+    history = [(0, Census(1, 1, 0, 0, 0.1)), (3600, Census(450, 12, 3, 2, 1)), (7200, Census(900, 12, 3, 2, 1))]
+    html = written(tmp_path, [camera(alerts=9, history=history), camera("b", alerts=1, history=history)])
+    assert "<dt>alerts per camera-hour</dt><dd>5.0</dd>" in html
+    assert "9.0 alerts an hour" in html  # the hour of warm-up does not count
 
 
 def test_size_is_bounded_with_many_cameras(tmp_path):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from clustering.settings import setting
+from streams.messages import MAX_NAME_LENGTH
 from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings, ServiceSettings
 from wayfield.options import settings_options
@@ -49,6 +50,8 @@ def connected(callback: Callable[..., None]) -> Callable[..., None]:
 
 def find_camera(client: "ControlClient", camera: str, new: bool | None = None, model: bool = False) -> "Reply":
     """`new` is None for a command that makes no sense before a camera's first message."""
+    if not 0 < len(camera) <= MAX_NAME_LENGTH:
+        raise click.ClickException(f"A camera's name has 1 to {MAX_NAME_LENGTH} characters.")
     reply = client.look_up(camera, model)
     if reply.cameras or new:
         return reply

@@ -55,6 +55,8 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
                 volumes=camera.route_tracks,
                 picture=picture,
                 frame_size=camera.frame_size,
+                names=camera.route_names,
+                forbidden=camera.forbidden_routes,
                 key=key,
             ),
             "routes": {route.id: route for route in camera.routes},
