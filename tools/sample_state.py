@@ -52,7 +52,7 @@ class Collected:
 
 
 def as_stored(value: bytes, offset: int) -> Any:
-    return SimpleNamespace(topic="internal", offset=offset, value=value)
+    return SimpleNamespace(topic="internal", offset=offset, value=value, timestamp=1_700_000_000_000)
 
 
 def _record(messages: Iterable[tuple[int, Message]]) -> bytes:

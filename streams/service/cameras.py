@@ -18,6 +18,7 @@ from streams.service.health import Health
 from streams.service.outputs import Outputs
 from streams.service.partition import Partition, Setup
 from streams.service.producer import Producer
+from streams.service.reporter import Reporter
 from streams.service.settings import KafkaSettings
 from streams.service.snapshots import Snapshots
 from streams.service.throttle import Progress
@@ -49,6 +50,7 @@ class CameraStage:
         self._health = health
         self._outputs = Outputs(self.producer, topics, setup.alerts.alert_format)
         self._snapshots = Snapshots(create_table(app, topics), kafka, topics)
+        self._reporter = Reporter(self.producer, topics.views, setup.layout.id)
         self._progress = Progress(kafka, topics)
         self._loaded = False
         self._rebalances = 0
@@ -199,8 +201,7 @@ class CameraStage:
     def _report(self) -> None:
         now = self._reported_at = time.monotonic()
         partitions = self.partitions.values()
-        for partition in partitions:
-            partition.report()
+        self._reporter.report(camera for partition in partitions for camera in partition.cameras.values())
         metrics.PARTITIONS.set(len(partitions))
         metrics.LAG.set(sum(map(self._lag, partitions)))
         metrics.UNSAVED_SECONDS.set(now - min((p.unsaved_since or now for p in partitions), default=now))

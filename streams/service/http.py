@@ -1,17 +1,43 @@
-"""The read-only HTTP server: /metrics, /healthz and /readyz."""
+"""The read-only HTTP server: /metrics, /healthz, /readyz, and the pages that it is handed."""
 
+import gzip
+import logging
 import socket
 import threading
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 from wsgiref.simple_server import WSGIRequestHandler
 
-from prometheus_client import make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from streams.service import metrics
 from streams.service.errors import ServiceError
 from streams.service.health import Health
+from streams.service.views import Views, ViewsUnavailable
+
+log = logging.getLogger(__name__)
+
+PAGE_WAIT_SECONDS = 10
+_HEADERS = [
+    ("Cache-Control", "no-cache"),
+    ("Vary", "Accept-Encoding"),
+    ("X-Content-Type-Options", "nosniff"),
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; script-src 'self'",
+    ),
+]
+
+
+class Response(NamedTuple):
+    body: str
+    type: str = "text/plain"
+    status: HTTPStatus = HTTPStatus.OK
+
+
+Pages = Callable[[str, dict[str, str], Views], Response]  # from a path and its query
 
 
 class _QuietHandler(WSGIRequestHandler):
@@ -21,27 +47,53 @@ class _QuietHandler(WSGIRequestHandler):
         pass
 
 
-def serve(host: str, port: int, health: Health) -> ThreadingWSGIServer:
-    """Start serving on a thread of its own."""
-    scrape = make_wsgi_app(metrics.REGISTRY)
-    probes = {"/healthz": health.stalled, "/readyz": health.not_ready}
+class _Application:
+    def __init__(self, health: Health, views: Views, pages: Pages) -> None:
+        self._probes = {"/healthz": health.stalled, "/readyz": health.not_ready}
+        self._views = views
+        self._pages = pages
+        self._drawing = threading.Lock()  # one page at a time, so that viewers cannot crowd out the cameras
 
-    def application(request: dict[str, Any], respond: Any) -> Iterable[bytes]:
+    def __call__(self, request: dict[str, Any], respond: Any) -> Iterable[bytes]:
+        text, kind, status = self._answer(request)
+        body, headers = text.encode(), [("Content-Type", f"{kind}; charset=utf-8"), *_HEADERS]
+        if "gzip" in request.get("HTTP_ACCEPT_ENCODING", ""):
+            body, headers = gzip.compress(body, 1), [*headers, ("Content-Encoding", "gzip")]
+        respond(f"{status.value} {status.phrase}", headers)
+        return [body]
+
+    def _answer(self, request: dict[str, Any]) -> Response:
         path = request["PATH_INFO"]
         if request["REQUEST_METHOD"] != "GET":
-            status, text = "405 Method Not Allowed", "Only GET is served"
-        elif path == "/metrics":
-            return scrape(request, respond)
-        elif path in probes:
-            trouble = probes[path]()
-            status, text = ("503 Service Unavailable", trouble) if trouble else ("200 OK", "ok")
-        else:
-            status, text = "404 Not Found", "Try /metrics, /healthz or /readyz"
-        respond(status, [("Content-Type", "text/plain; charset=utf-8")])
-        return [f"{text}\n".encode()]
+            return Response("Only GET is served\n", status=HTTPStatus.METHOD_NOT_ALLOWED)
+        if path == "/metrics":
+            return Response(metrics.exposition(), "text/plain; version=0.0.4")
+        if path in self._probes:
+            trouble = self._probes[path]()
+            return _unavailable(trouble) if trouble else Response("ok\n")
+        if not self._drawing.acquire(timeout=PAGE_WAIT_SECONDS):
+            return _unavailable("Too many pages are being asked for. Try again.")
+        try:
+            return self._pages(path, dict(parse_qsl(request["QUERY_STRING"])), self._views)
+        except ViewsUnavailable as error:
+            return _unavailable(str(error))
+        except Exception:
+            log.exception("Cannot draw the page %r", path)
+            return Response("The page failed. The worker's log says why.\n", status=HTTPStatus.INTERNAL_SERVER_ERROR)
+        finally:
+            self._drawing.release()
+
+
+def _unavailable(reason: str) -> Response:
+    return Response(f"{reason}\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def serve(host: str, port: int, health: Health, views: Views, pages: Pages) -> ThreadingWSGIServer:
+    """Start serving on a thread of its own."""
 
     class Server(ThreadingWSGIServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        request_queue_size = 64
 
         def handle_error(self, request: Any, client_address: Any) -> None:
             pass  # a client that hung up or went quiet
@@ -52,6 +104,6 @@ def serve(host: str, port: int, health: Health) -> ThreadingWSGIServer:
         raise ServiceError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Change --http-port or --http-host."
         ) from None
-    server.set_app(application)
+    server.set_app(_Application(health, views, pages))
     threading.Thread(target=server.serve_forever, name="http", daemon=True).start()
     return server

@@ -1,23 +1,59 @@
-"""Every metric of the worker, declared once."""
+"""Every metric of the worker, declared once. docs/metrics.md is generated from these."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import functools
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+    generate_latest,
+)
+
+from streams.events import AnomalyKind
+from streams.service.figures import Figures
+
+MAX_ROUTES = 16  # series of one camera
 
 disable_created_metrics()
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 
 
+class Declared(NamedTuple):
+    name: str
+    type: Literal["counter", "gauge", "histogram"]
+    meaning: str
+    labels: tuple[str, ...]
+
+
+WORKER_METRICS: list[Declared] = []
+# Each with what reads it: a number, None or, with more labels than `camera`, a dict from their values to numbers.
+CAMERA_METRICS: dict[Declared, Callable[[Figures], Any]] = {}
+
+
 def _counter(name: str, meaning: str, *labels: str) -> Counter:
+    WORKER_METRICS.append(Declared(f"wayfield_{name}_total", "counter", meaning, labels))
     return Counter(f"wayfield_{name}", meaning, labels, registry=REGISTRY)
 
 
-def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
-    return Gauge(f"wayfield_{name}", meaning, labels, registry=REGISTRY)
+def _gauge(name: str, meaning: str) -> Gauge:
+    WORKER_METRICS.append(Declared(f"wayfield_{name}", "gauge", meaning, ()))
+    return Gauge(f"wayfield_{name}", meaning, registry=REGISTRY)
+
+
+def _histogram(name: str, meaning: str, *buckets: float) -> Histogram:
+    WORKER_METRICS.append(Declared(f"wayfield_{name}", "histogram", meaning, ()))
+    return Histogram(f"wayfield_{name}", meaning, buckets=buckets, registry=REGISTRY)
+
+
+def _camera(name: str, read: Callable[[Figures], Any], meaning: str, *labels: str) -> None:
+    kind: Literal["counter", "gauge"] = "counter" if name.endswith("_total") else "gauge"
+    CAMERA_METRICS[Declared(f"wayfield_{name}", kind, meaning, ("camera", *labels))] = read
 
 
 SOURCE_MESSAGES = _counter("source_messages", "Messages read from the cameras' topics.")
@@ -30,52 +66,77 @@ LAG = _gauge("lag_records", "Records in those partitions that are still to be ap
 PAUSED_SOURCES = _gauge("paused_sources", "Source partitions held back because their camera is flooding.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest work that no checkpoint holds yet.")
 CHECKPOINT_BYTES = _counter("checkpoint_bytes", "Bytes of camera state written to the changelog.")
-CHECKPOINT_SECONDS = Histogram("wayfield_checkpoint_seconds", "Time that a checkpoint took.", registry=REGISTRY)
+CHECKPOINT_SECONDS = _histogram(
+    "checkpoint_seconds", "Time that a checkpoint took.", 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
+)
+MERGE_SECONDS = _histogram(
+    "merge_seconds", "Time that a merge of clusters took.", 5e-5, 1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.01, 0.05, 0.25
+)
+LATENCY_SECONDS = _histogram(
+    "latency_seconds",
+    "From a message's Kafka timestamp until its camera takes it. Sampled once for each fetch of a partition.",
+    *(0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10, 60, 300, 1800),
+)
 
 
-class CameraFigures(NamedTuple):
-    messages: int
-    sightings: int
-    tracks: int
-    open_tracks: int
-    clusters: int
-    routes: int
-    warm_up_ratio: float
-    state_bytes: int
-    last_sighting_timestamp_seconds: float | None
-    discards: dict[str, int]
+def _flows(figures: Figures) -> dict[tuple[str, str], int]:
+    flows, names = figures.flows, figures.names
+    first = sorted(flows, key=lambda route: (route not in figures.forbidden, route not in names, -flows[route]))
+    return {(route, names.get(route, route)): flows[route] for route in first[:MAX_ROUTES]}
 
 
-_CAMERA_SERIES = {
-    "messages": (CounterMetricFamily, "Messages that the camera has taken."),
-    "sightings": (CounterMetricFamily, "Sightings that the camera has taken."),
-    "tracks": (CounterMetricFamily, "Tracks that have ended."),
-    "open_tracks": (GaugeMetricFamily, "Tracks that have not ended yet."),
-    "clusters": (GaugeMetricFamily, "Clusters in the camera's model."),
-    "routes": (GaugeMetricFamily, "Routes in the camera's model."),
-    "warm_up_ratio": (GaugeMetricFamily, "From 0 to 1; the camera flags nothing below 1."),
-    "state_bytes": (GaugeMetricFamily, "Size of the camera's last snapshot."),
-    "last_sighting_timestamp_seconds": (GaugeMetricFamily, "Time of the latest sighting, by the camera's clock."),
-}
+_NO_ANOMALIES = dict.fromkeys(get_args(AnomalyKind), 0)  # a series that began at 1 would hide its first step
+
+_camera("messages_total", lambda f: f.messages, "Messages that the camera has taken.")
+_camera("sightings_total", lambda f: f.sightings, "Sightings that the camera has taken.")
+_camera("discards_total", lambda f: f.discards, "Sightings that were left out.", "cause")
+_camera("tracks_total", lambda f: f.tracks, "Tracks that have ended.")
+_camera("open_tracks", lambda f: f.open_tracks, "Tracks that have not ended yet.")
+_camera(
+    "route_tracks_total",
+    _flows,
+    f"Tracks given each route, for at most {MAX_ROUTES} routes: forbidden, then named, then busiest. "
+    "The name is the id until one is given.",
+    *("route", "name"),
+)
+_camera("unrouted_tracks_total", lambda f: f.unrouted, "Tracks that fitted no route.")
+_camera("anomalies_total", lambda f: _NO_ANOMALIES | f.anomalies, "Tracks flagged, before any budget or mute.", "kind")
+_camera("alerts_total", lambda f: f.alerts, "Alerts published, summaries and scene changes included.")
+_camera("muted_alerts_total", lambda f: f.muted, "Alerts dropped because of a mute.")
+_camera("scene_changes_total", lambda f: f.scene_changes, "Alerts that the scene is no longer what was learned.")
+_camera("clusters", lambda f: f.clusters, "Clusters in the camera's model.")
+_camera("routes", lambda f: f.routes, "Routes in the camera's model.")
+_camera("warm_up_ratio", lambda f: f.warm_up, "From 0 to 1; the camera flags nothing as unusual below 1.")
+_camera("frozen", lambda f: int(f.frozen), "1 while learning is frozen.")
+_camera("muted_until_timestamp_seconds", lambda f: f.mutes, "End of a mute, for one kind of alert or for all.", "kind")
+_camera("state_bytes", lambda f: f.state_bytes, "Size of the camera's last snapshot.")
+_camera("last_sighting_timestamp_seconds", lambda f: f.last_sighting, "The latest sighting, by the camera's clock.")
+_camera("last_message_timestamp_seconds", lambda f: f.heard_at, "When the latest message was read, by our clock.")
 
 # The camera stage replaces whole entries, so a scrape never touches a live model or waits for one.
-CAMERAS: dict[str, CameraFigures] = {}
+CAMERAS: dict[str, Figures] = {}
 
 
-class _CameraCollector(Collector):
-    def collect(self) -> Iterator[Metric]:
-        cameras = CAMERAS.copy()
-        for name, (kind, meaning) in _CAMERA_SERIES.items():
-            family = kind(f"wayfield_{name}", meaning, labels=["camera"])
-            for camera, figures in cameras.items():
-                if (value := getattr(figures, name)) is not None:
-                    family.add_metric([camera], value)
-            yield family
-        discards = CounterMetricFamily("wayfield_discards", "Input that was left out.", labels=["camera", "cause"])
-        for camera, figures in cameras.items():
-            for cause, count in figures.discards.items():
-                discards.add_metric([camera, cause], count)
-        yield discards
+def exposition() -> str:
+    """Prometheus's text format. The cameras' lines are written here: the library is slow, and would hold the GIL."""
+    cameras = [(f'camera="{_escaped(name)}"', figures) for name, figures in CAMERAS.copy().items()]
+    lines = []
+    for (name, kind, meaning, labels), read in CAMERA_METRICS.items():
+        lines.append(f"# HELP {name} {meaning}\n# TYPE {name} {kind}\n")
+        for camera, figures in cameras:
+            value = read(figures)
+            if type(value) is dict:
+                lines += [f"{name}{{{camera}{_labels(labels, key)}}} {number}\n" for key, number in value.items()]
+            elif value is not None:
+                lines.append(f"{name}{{{camera}}} {value}\n")
+    return generate_latest(REGISTRY).decode() + "".join(lines)
 
 
-REGISTRY.register(_CameraCollector())
+@functools.lru_cache(1 << 16)
+def _labels(names: tuple[str, ...], key: str | tuple[str, ...]) -> str:
+    values = (key,) if isinstance(key, str) else key
+    return "".join(f',{name}="{_escaped(value)}"' for name, value in zip(names[1:], values, strict=True))
+
+
+def _escaped(text: str) -> str:
+    return text.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 from aiokafka import ConsumerRecord
 
 from clustering.settings import ModelSettings
@@ -14,13 +15,16 @@ from streams.camera import Camera, UnreadableState
 from streams.control.commands import Command, Query, Refused
 from streams.control.replies import CameraStatus, Reply
 from streams.control.status import camera_status, describe
-from streams.records import Batch, Tick, decode_record
+from streams.records import HEADER, Batch, Tick, decode_record
 from streams.service import metrics
 from streams.service.backlog import Source
 from streams.service.errors import ServiceError
+from streams.service.figures import Figures, figures_of
 from streams.service.layout import Layout
 from streams.service.outputs import Origin, Outputs
 from streams.service.snapshots import Snapshot
+from streams.service.tally import Tally
+from streams.service.views import Scene
 from streams.settings import AlertSettings, CameraSettings
 
 log = logging.getLogger(__name__)
@@ -32,6 +36,7 @@ _FAILED = "The camera failed on this request. The worker's log has the cause."
 class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
     sources: list[Source]
     state: bytes
+    tally: Tally = msgspec.field(default_factory=Tally)
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,22 @@ class LiveCamera:
     sources: set[Source] = field(default_factory=set)
     heard_at: float = field(default_factory=time.monotonic)
     failed_a_question: bool = False
+    tally: Tally = field(default_factory=Tally)
+    unpublished: Figures | None = None  # these three say what the pages still lack, and when they may have it
+    scene_changed: bool = True
+    publish_at: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.pipeline.model.around_merge = metrics.MERGE_SECONDS.time
 
     def tick_for(self, quiet: float) -> Tick | None:
         return self._ask(lambda: self.pipeline.tick_for(quiet))
 
-    def figures(self) -> metrics.CameraFigures | None:
-        return self._ask(lambda: _figures(self))
+    def figures(self) -> Figures | None:
+        return self._ask(lambda: figures_of(self.pipeline, self.tally, self.state_bytes))
+
+    def scene(self) -> Scene | None:
+        return self._ask(lambda: Scene(self.pipeline.frame_size, self.pipeline.model.routes(), self.tally.recent))
 
     def status(self) -> CameraStatus | None:
         return self._ask(lambda: camera_status(self.pipeline))
@@ -82,6 +97,7 @@ class Partition:
         self.next_offset = self.committed_offset = offset
         self.end_offset = 0  # as last seen by a client other than Faust's, which may have stalled unseen
         self.unsaved_since: float | None = None
+        self._timed_at = 0.0
         self._setup = setup
         self._outputs = outputs
         self.cameras = {snapshot.camera: self._restore(snapshot) for snapshot in snapshots}
@@ -103,20 +119,12 @@ class Partition:
         snapshots = []
         for name, camera in self.cameras.items():
             if camera.offset > camera.saved_offset:
-                saved = _Saved(sorted(camera.sources), camera.pipeline.to_bytes())
+                saved = _Saved(sorted(camera.sources), camera.pipeline.to_bytes(), camera.tally)
                 snapshots.append(Snapshot(name, camera.offset, msgspec.msgpack.encode(saved)))
                 camera.saved_offset, camera.reported_offset = camera.offset, None
                 camera.state_bytes = len(snapshots[-1].state)
         self.unsaved_since = None
         return snapshots
-
-    def report(self) -> None:
-        """Bring the changed cameras' metrics up to date."""
-        for name, camera in self.cameras.items():
-            if camera.reported_offset != camera.offset:
-                camera.reported_offset = camera.offset
-                if figures := camera.figures():
-                    metrics.CAMERAS[name] = figures
 
     def _apply(self, stored: ConsumerRecord, now: float) -> None:
         try:
@@ -138,7 +146,10 @@ class Partition:
         camera.offset = stored.offset
         if isinstance(record, Batch):
             camera.sources.update(record.sources)
-            camera.heard_at = now
+            camera.heard_at, camera.tally.heard_at = now, stored.timestamp / 1000
+            if self._timed_at != now:
+                self._timed_at = now
+                _observe_latency(record)
         refusal = None
         try:
             events = camera.pipeline.apply(record)
@@ -153,6 +164,7 @@ class Partition:
             refusal = _FAILED
         else:
             if events:
+                camera.scene_changed |= camera.tally.add(events)
                 self._outputs.publish(events, f"{self._setup.layout.id}:{self.number}:{stored.offset}")
         if isinstance(record, Command):
             log.info("Camera %r: %s: %s", record.camera, type(record.action).__name__, refusal or "done")
@@ -173,22 +185,16 @@ class Partition:
                 "Run the version that wrote it, or start afresh with a new --prefix."
             ) from None
         return LiveCamera(
-            pipeline, snapshot.offset, snapshot.offset, state_bytes=len(snapshot.state), sources=set(saved.sources)
+            pipeline,
+            snapshot.offset,
+            snapshot.offset,
+            state_bytes=len(snapshot.state),
+            sources=set(saved.sources),
+            tally=saved.tally,
         )
 
 
-def _figures(camera: LiveCamera) -> metrics.CameraFigures:
-    pipeline = camera.pipeline
-    counts, census = pipeline.counts(), pipeline.model.census()
-    return metrics.CameraFigures(
-        messages=counts["messages"],
-        sightings=counts["sightings"],
-        tracks=counts["tracks"],
-        open_tracks=pipeline.open_tracks,
-        clusters=census.clusters,
-        routes=census.routes,
-        warm_up_ratio=census.warm_up,
-        state_bytes=camera.state_bytes,
-        last_sighting_timestamp_seconds=pipeline.last_time,
-        discards=dict(pipeline.discards()),
-    )
+def _observe_latency(batch: Batch) -> None:
+    for sent_at in np.frombuffer(batch.headers, HEADER)["record_time"][:1].tolist():
+        if sent_at > 0:  # a message may have no timestamp
+            metrics.LATENCY_SECONDS.observe(max(0.0, time.time() - sent_at))

@@ -78,7 +78,7 @@ class KafkaSettings:
 @dataclass(frozen=True)
 class ServiceSettings:
     data_dir: Path = setting(Path("wayfield-data"), "Folder for this worker's local copy of the cameras' state.")
-    http_host: str = setting("127.0.0.1", "Address on which /metrics, /healthz and /readyz are served.")
+    http_host: str = setting("127.0.0.1", "Address on which the maps, /metrics, /healthz and /readyz are served.")
     http_port: int = setting(9464, "Port on which they are served.")
     prefix: str = setting("wayfield", "Starts the name of every topic and consumer group that this installation owns.")
     source_prefix: str = setting("tracks.", "Topics whose names start with this are read. The rest names the camera.")

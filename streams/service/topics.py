@@ -36,6 +36,7 @@ class Topics:
         self.anomalies = f"{prefix}.anomalies"
         self.notices = f"{prefix}.notices"
         self.routes = f"{prefix}.routes"
+        self.views = f"{prefix}.views"
         self.dead_letters = f"{prefix}.dead-letters"
         self.replies = f"{prefix}.replies"
         self.by_camera = f"{prefix}.by-camera"
@@ -75,6 +76,7 @@ class Topics:
             TopicSpec(self.anomalies, outputs, {}),
             TopicSpec(self.notices, outputs, {}),
             TopicSpec(self.routes, outputs, routes),
+            TopicSpec(self.views, 1, large | compacted),
             TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
             TopicSpec(self.replies, 1, large | _kept_for(days=1)),
         ]

@@ -28,6 +28,7 @@ from streams.service.route_keeper import RouteKeeper
 from streams.service.settings import KafkaSettings, ServiceSettings
 from streams.service.ticker import Ticker
 from streams.service.topics import Topics, prepare_cluster
+from streams.service.views import Views
 from streams.service.watchdog import STOP_SECONDS, watch
 from streams.settings import AlertSettings, CameraSettings, IntakeSettings
 
@@ -41,18 +42,23 @@ def run_worker(
     model: ModelSettings,
     alerts: AlertSettings,
     sources: IntakeSettings,
+    pages: http.Pages,
 ) -> None:
     """Work until SIGTERM or SIGINT. Raises ServiceError if it cannot start or cannot go on."""
     health, topics = Health(), Topics(service, sources)
     with local_state.locked(service.data_dir):
         _on_stop_signal(lambda: os._exit(0))  # there is nothing to save yet
-        http.serve(service.http_host, service.http_port, health)
+        views = Views(kafka, topics)
+        http.serve(service.http_host, service.http_port, health, views, pages)
         partitions = _wait_for_cluster(kafka, topics, health)
         setup = Setup(camera, model, agree_on_layout(kafka, topics, partitions), alerts)
+        views.layout_id = setup.layout.id
         folder = local_state.table_folder(service, setup.layout)
         warm_up()  # before joining a group, where a long pause would hold up other workers
         gc.freeze()  # Faust collects garbage at each rebalance, and would spend seconds on the compiler's objects
-        log.info("Connected to %s. Metrics are at %s:%d/metrics", kafka.broker, service.http_host, service.http_port)
+        log.info(
+            "Connected to %s. Maps and metrics are at http://%s:%d", kafka.broker, service.http_host, service.http_port
+        )
 
         _on_stop_signal(health.stopping.set)
         _start("watchdog", lambda: watch(health), health)

@@ -57,7 +57,7 @@ def test_one_cameras_failure_does_not_stop_another(records):
     partition.apply(records[:2])
     broken = partition.cameras["a"].pipeline
     broken.apply = broken.counts = broken.tick_for = lambda *_: 1 / 0
-    partition.report()
+    assert partition.cameras["a"].figures() is None
     assert partition.cameras["a"].tick_for(60) is None
     assert partition.apply(records[2:])
     assert outputs.dead_letters == [("a", "camera_failed")] * 4

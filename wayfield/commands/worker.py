@@ -7,6 +7,7 @@ from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings, ServiceSettings
 from streams.settings import AlertSettings, CameraSettings, IntakeSettings
 from wayfield.options import settings_options
+from wayfield.pages.settings import PageSettings
 
 
 @click.command("worker")
@@ -17,6 +18,7 @@ from wayfield.options import settings_options
     camera=CameraSettings,
     model=ModelSettings,
     alerts=AlertSettings,
+    pages=PageSettings,
 )
 def command(
     kafka: KafkaSettings,
@@ -25,15 +27,17 @@ def command(
     camera: CameraSettings,
     model: ModelSettings,
     alerts: AlertSettings,
+    pages: PageSettings,
 ) -> None:
     """Learn routes from the cameras' Kafka topics, and publish assignments and anomalies."""
     from streams.service.worker import run_worker
     from wayfield.compiling import announce_compiling
+    from wayfield.pages.site import Site
 
     _set_up_logging(service.log_level)
     announce_compiling()
     try:
-        run_worker(kafka, service, camera, model, alerts, intake)
+        run_worker(kafka, service, camera, model, alerts, intake, Site(pages))
     except ServiceError as error:
         raise click.ClickException(str(error)) from None
 

@@ -1,0 +1,181 @@
+# promtool test rules deploy/prometheus/rules.test.yml
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a camera is silent, but not one that sends, is muted, has moved or waits in a backlog
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="dead", instance="a"}', values: 0x30}
+      - {series: 'wayfield_muted_until_timestamp_seconds{camera="dead", kind="all"}', values: 60x30}
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="live", instance="a"}', values: 0+60x30}
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="muted", instance="a"}', values: 0x30}
+      - {series: 'wayfield_muted_until_timestamp_seconds{camera="muted", kind="all"}', values: 9000x30}
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="moved", instance="a"}', values: 0x30}
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="moved", instance="b"}', values: 0+60x30}
+      - {series: 'wayfield_last_message_timestamp_seconds{camera="waiting", instance="c"}', values: 0x30}
+      - {series: 'wayfield_lag_records{instance="c"}', values: 5000x30}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: WayfieldCameraSilent, exp_alerts: []}
+      - eval_time: 20m
+        alertname: WayfieldCameraSilent
+        exp_alerts:
+          - exp_labels: {camera: dead, severity: warning}
+            exp_annotations:
+              summary: Camera dead has sent nothing for over 15 minutes.
+              runbook: docs/runbook.md#wayfieldcamerasilent
+
+  - name: a scene changes, but an old change that moves to another worker is no news
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_scene_changes_total{camera="turned"}', values: 0x9 1x50}
+      - {series: 'wayfield_scene_changes_total{camera="moved", instance="a"}', values: 2x9 stale}
+      - {series: 'wayfield_scene_changes_total{camera="moved", instance="b"}', values: _x10 2x50}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: WayfieldSceneChanged, exp_alerts: []}
+      - eval_time: 12m
+        alertname: WayfieldSceneChanged
+        exp_alerts:
+          - exp_labels: {camera: turned, severity: warning}
+            exp_annotations:
+              summary: Traffic at camera turned no longer follows its routes.
+              runbook: docs/runbook.md#wayfieldscenechanged
+      - {eval_time: 45m, alertname: WayfieldSceneChanged, exp_alerts: []}
+
+  - name: anomalies surge, but not at a busy or a quiet camera, nor through a crash
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_anomalies_total{camera="odd", kind="wrong_way"}', values: 0x10 5+5x20}
+      - {series: 'wayfield_tracks_total{camera="odd"}', values: 0+20x30}
+      - {series: 'wayfield_anomalies_total{camera="busy", kind="wrong_way"}', values: 0+5x30}
+      - {series: 'wayfield_tracks_total{camera="busy"}', values: 0+500x30}
+      - {series: 'wayfield_anomalies_total{camera="quiet", kind="wrong_way"}', values: 0x14 3x15}
+      - {series: 'wayfield_tracks_total{camera="quiet"}', values: 0x14 4x15}
+      - {series: 'wayfield_anomalies_total{camera="crashed", kind="wrong_way"}', values: 500x14 498 500x15}
+      - {series: 'wayfield_tracks_total{camera="crashed"}', values: 2000+5x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: WayfieldAnomalySurge, exp_alerts: []}
+      - eval_time: 20m
+        alertname: WayfieldAnomalySurge
+        exp_alerts:
+          - exp_labels: {camera: odd, severity: warning}
+            exp_annotations:
+              summary: Camera odd flagged over a tenth of its tracks in ten minutes.
+              runbook: docs/runbook.md#wayfieldanomalysurge
+
+  - name: lag or latency grows, but not a backlog that shrinks or a clock that is off
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_lag_records{instance="slow"}', values: 0+500x30}
+      - {series: 'wayfield_lag_records{instance="catching-up"}', values: 90000-2000x30}
+      - {series: 'wayfield_lag_records{instance="fine"}', values: 0+5x30}
+      - {series: 'wayfield_latency_seconds_count{instance="intake"}', values: 0+1x20}
+      - {series: 'wayfield_latency_seconds_sum{instance="intake"}', values: 0 15 60 135 240 375 540 735 960 1215 1500 1815 2160 2535 2940 3375 3840 4335 4860 5415 6000}
+      - {series: 'wayfield_latency_seconds_count{instance="skewed"}', values: 0+1x30}
+      - {series: 'wayfield_latency_seconds_sum{instance="skewed"}', values: 0+600x30}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: WayfieldLagGrowing, exp_alerts: []}
+      - eval_time: 20m
+        alertname: WayfieldLagGrowing
+        exp_alerts:
+          - exp_labels: {instance: slow, severity: warning}
+            exp_annotations:
+              summary: Worker slow is falling further behind its input.
+              runbook: docs/runbook.md#wayfieldlaggrowing
+          - exp_labels: {instance: intake, severity: warning}
+            exp_annotations:
+              summary: Worker intake is falling further behind its input.
+              runbook: docs/runbook.md#wayfieldlaggrowing
+
+  - name: work stays unsaved or the worker hangs, but not one that saves or is idle
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_unsaved_seconds{instance="behind"}', values: 0+60x20}
+      - {series: 'wayfield_unsaved_seconds{instance="hung"}', values: 10 20 30x18}
+      - {series: 'wayfield_unsaved_seconds{instance="idle"}', values: 0x20}
+      - {series: 'wayfield_unsaved_seconds{instance="fine"}', values: 40+1x20}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: WayfieldCheckpointStale, exp_alerts: []}
+      - eval_time: 15m
+        alertname: WayfieldCheckpointStale
+        exp_alerts:
+          - exp_labels: {instance: behind, severity: critical}
+            exp_annotations:
+              summary: Worker behind has stopped saving its cameras.
+              runbook: docs/runbook.md#wayfieldcheckpointstale
+          - exp_labels: {instance: hung, severity: critical}
+            exp_annotations:
+              summary: Worker hung has stopped saving its cameras.
+              runbook: docs/runbook.md#wayfieldcheckpointstale
+
+  - name: dead letters come, the very first included, and then stop
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_dead_letters_total{cause="malformed"}', values: 3x29 4x40}
+      - {series: 'wayfield_dead_letters_total{cause="too_large"}', values: _x30 1x40}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: WayfieldDeadLetters, exp_alerts: []}
+      - eval_time: 32m
+        alertname: WayfieldDeadLetters
+        exp_alerts:
+          - exp_labels: {cause: malformed, severity: warning}
+            exp_annotations:
+              summary: Messages are being set aside as malformed.
+              runbook: docs/runbook.md#wayfielddeadletters
+          - exp_labels: {cause: too_large, severity: warning}
+            exp_annotations:
+              summary: Messages are being set aside as too_large.
+              runbook: docs/runbook.md#wayfielddeadletters
+      - {eval_time: 50m, alertname: WayfieldDeadLetters, exp_alerts: []}
+
+  - name: input is lost once
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_retention_losses_total{stage="intake"}', values: _x10 1x80}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: WayfieldInputLost, exp_alerts: []}
+      - eval_time: 12m
+        alertname: WayfieldInputLost
+        exp_alerts:
+          - exp_labels: {stage: intake, severity: critical}
+            exp_annotations:
+              summary: Kafka deleted input before the intake stage had read it.
+              runbook: docs/runbook.md#wayfieldinputlost
+      - {eval_time: 80m, alertname: WayfieldInputLost, exp_alerts: []}
+
+  - name: a worker goes, but not one that restarts, nor another job
+    interval: 1m
+    input_series:
+      - {series: 'up{job="wayfield", instance="a"}', values: 1x4 0x10}
+      - {series: 'up{job="wayfield", instance="b"}', values: 1x6 0 1x8}
+      - {series: 'up{job="other", instance="c"}', values: 0x15}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: WayfieldWorkerGone, exp_alerts: []}
+      - eval_time: 8m
+        alertname: WayfieldWorkerGone
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: Worker a does not answer.
+              runbook: docs/runbook.md#wayfieldworkergone
+
+  - name: every worker vanishes, or holds no partition
+    interval: 1m
+    input_series:
+      - {series: 'wayfield_partitions{instance="a"}', values: 48x9 stale _x9 0x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: WayfieldNoWorkers, exp_alerts: []}
+      - eval_time: 17m
+        alertname: WayfieldNoWorkers
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No worker is at work, so no camera is being watched.
+              runbook: docs/runbook.md#wayfieldnoworkers
+      - eval_time: 28m
+        alertname: WayfieldNoWorkers
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No worker is at work, so no camera is being watched.
+              runbook: docs/runbook.md#wayfieldnoworkers

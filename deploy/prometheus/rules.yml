@@ -1,0 +1,118 @@
+# Each alert has an entry in docs/runbook.md, and tests in rules.test.yml. The workers' job must be named wayfield.
+#
+# A camera's counters move between workers, and step back after a crash without returning to zero.
+# So their growth is the greatest value less the least, and never increase().
+groups:
+  - name: wayfield-cameras
+    rules:
+      - alert: WayfieldCameraSilent
+        expr: |
+          time() - max by (camera) (
+            wayfield_last_message_timestamp_seconds unless on (instance) wayfield_lag_records > 1000
+          ) > 15 * 60
+          unless on (camera) wayfield_muted_until_timestamp_seconds{kind="all"} > time()
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Camera {{ $labels.camera }} has sent nothing for over 15 minutes."
+          runbook: docs/runbook.md#wayfieldcamerasilent
+
+      - alert: WayfieldSceneChanged
+        expr: |
+          max by (camera) (max_over_time(wayfield_scene_changes_total[30m]))
+          > min by (camera) (min_over_time(wayfield_scene_changes_total[30m]))
+        labels: {severity: warning}
+        annotations:
+          summary: "Traffic at camera {{ $labels.camera }} no longer follows its routes."
+          runbook: docs/runbook.md#wayfieldscenechanged
+
+      - record: camera:wayfield_anomalies:growth10m
+        expr: |
+          sum by (camera) (
+            max by (camera, kind) (max_over_time(wayfield_anomalies_total[10m]))
+            - min by (camera, kind) (min_over_time(wayfield_anomalies_total[10m]))
+          )
+
+      - alert: WayfieldAnomalySurge
+        expr: |
+          camera:wayfield_anomalies:growth10m >= 10
+          and camera:wayfield_anomalies:growth10m > 0.1 * (
+            max by (camera) (max_over_time(wayfield_tracks_total[10m]))
+            - min by (camera) (min_over_time(wayfield_tracks_total[10m]))
+          )
+          unless on (camera) wayfield_muted_until_timestamp_seconds{kind="all"} > time()
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Camera {{ $labels.camera }} flagged over a tenth of its tracks in ten minutes."
+          runbook: docs/runbook.md#wayfieldanomalysurge
+
+  - name: wayfield-service
+    rules:
+      - record: instance:wayfield_latency_seconds:mean5m
+        expr: |
+          sum by (instance) (rate(wayfield_latency_seconds_sum[5m]))
+          / sum by (instance) (rate(wayfield_latency_seconds_count[5m]) > 0)
+
+      # Lag counts the internal topic. A backlog in the cameras' own topics shows as latency.
+      - alert: WayfieldLagGrowing
+        expr: |
+          max by (instance) (
+            (wayfield_lag_records > 1000 and deriv(wayfield_lag_records[10m]) > 0)
+            or (instance:wayfield_latency_seconds:mean5m > 60 and deriv(instance:wayfield_latency_seconds:mean5m[10m]) > 0.02)
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Worker {{ $labels.instance }} is falling further behind its input."
+          runbook: docs/runbook.md#wayfieldlaggrowing
+
+      - alert: WayfieldCheckpointStale
+        expr: |
+          max by (instance) (wayfield_unsaved_seconds > 300)
+          or max by (instance) (wayfield_unsaved_seconds > 0 and changes(wayfield_unsaved_seconds[5m]) == 0)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Worker {{ $labels.instance }} has stopped saving its cameras."
+          runbook: docs/runbook.md#wayfieldcheckpointstale
+
+      # A cause's series begins with its first dead letter, which increase() cannot see.
+      - alert: WayfieldDeadLetters
+        expr: |
+          sum by (cause) (
+            increase(wayfield_dead_letters_total[15m]) > 0
+            or (wayfield_dead_letters_total unless last_over_time(wayfield_dead_letters_total[1h] offset 15m))
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages are being set aside as {{ $labels.cause }}."
+          runbook: docs/runbook.md#wayfielddeadletters
+
+      - alert: WayfieldInputLost
+        expr: |
+          sum by (stage) (
+            increase(wayfield_retention_losses_total[1h]) > 0
+            or (wayfield_retention_losses_total unless last_over_time(wayfield_retention_losses_total[1h] offset 1h))
+          ) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka deleted input before the {{ $labels.stage }} stage had read it."
+          runbook: docs/runbook.md#wayfieldinputlost
+
+      - alert: WayfieldWorkerGone
+        expr: max by (instance) (up{job="wayfield"}) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Worker {{ $labels.instance }} does not answer."
+          runbook: docs/runbook.md#wayfieldworkergone
+
+      # Also when service discovery has dropped every worker, which leaves no `up` series to be 0.
+      - alert: WayfieldNoWorkers
+        expr: absent(sum(wayfield_partitions) > 0)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No worker is at work, so no camera is being watched."
+          runbook: docs/runbook.md#wayfieldnoworkers

@@ -1,0 +1,61 @@
+"""A camera's figures at one moment. They are never changed, so other threads read them without waiting."""
+
+import msgspec
+
+from streams.camera import Camera
+from streams.service.tally import Tally
+
+
+class Figures(msgspec.Struct, frozen=True, gc=False):
+    camera: str
+    messages: int
+    sightings: int
+    tracks: int
+    open_tracks: int
+    discards: dict[str, int]
+    clusters: int
+    routes: int
+    warm_up: float
+    state_bytes: int
+    last_sighting: float | None
+    heard_at: float | None
+    flows: dict[str, int]
+    unrouted: int
+    anomalies: dict[str, int]
+    alerts: int
+    alert_times: list[float]  # of the recent ones, newest first
+    scene_changes: int
+    names: dict[str, str]
+    forbidden: list[str]
+    frozen: bool
+    mutes: dict[str, float]
+    muted: int
+
+
+def figures_of(camera: Camera, tally: Tally, state_bytes: int) -> Figures:
+    counts, census = camera.counts(), camera.model.census()
+    return Figures(
+        camera=camera.name,
+        messages=counts["messages"],
+        sightings=counts["sightings"],
+        tracks=counts["tracks"],
+        open_tracks=camera.open_tracks,
+        discards=dict(camera.discards()),
+        clusters=census.clusters,
+        routes=census.routes,
+        warm_up=census.warm_up,
+        state_bytes=state_bytes,
+        last_sighting=camera.last_time,
+        heard_at=tally.heard_at,
+        flows=dict(tally.flows),
+        unrouted=tally.unrouted,
+        anomalies=dict(tally.anomalies),
+        alerts=tally.alerts,
+        alert_times=[alert.time for alert in tally.recent],
+        scene_changes=tally.scene_changes,
+        names=dict(camera.route_names),
+        forbidden=list(camera.forbidden_routes),
+        frozen=camera.frozen,
+        mutes=dict(camera.mutes),
+        muted=sum(camera.muted.values()),
+    )

@@ -1,0 +1,42 @@
+"""Tells the metrics and the pages what has changed in this worker's cameras."""
+
+import random
+import time
+from collections.abc import Iterable
+
+import msgspec
+
+from streams.service import metrics
+from streams.service.figures import Figures
+from streams.service.partition import LiveCamera
+from streams.service.producer import Producer
+from streams.service.views import PUBLISH_SECONDS, Scene, view_key
+
+PUBLISHED_AT_ONCE = 200  # cameras; the rest wait a round, so that a start with thousands does not hold up their data
+
+
+class Reporter:
+    def __init__(self, producer: Producer, topic: str, layout_id: str) -> None:
+        self._producer = producer
+        self._topic = topic
+        self._layout_id = layout_id
+
+    def report(self, cameras: Iterable[LiveCamera]) -> None:
+        now, due = time.monotonic(), []
+        for camera in cameras:
+            if camera.reported_offset != camera.offset:
+                camera.reported_offset = camera.offset
+                if figures := camera.figures():
+                    metrics.CAMERAS[figures.camera] = camera.unpublished = figures
+            if camera.unpublished and now >= camera.publish_at:
+                due.append((camera, camera.unpublished))
+        for camera, figures in sorted(due, key=lambda pair: pair[0].publish_at)[:PUBLISHED_AT_ONCE]:
+            if camera.scene_changed and (scene := camera.scene()):
+                self._publish(figures.camera, scene)
+            self._publish(figures.camera, figures)
+            camera.unpublished, camera.scene_changed = None, False
+            camera.publish_at = now + PUBLISH_SECONDS * random.uniform(0.7, 1.3)
+
+    def _publish(self, camera: str, view: Figures | Scene) -> None:
+        key = view_key(self._layout_id, type(view), camera)
+        self._producer.send(self._topic, key, msgspec.msgpack.encode(view), partition=0)

@@ -1,0 +1,62 @@
+"""What the metrics and pages need to know of a camera's events. It is saved with the camera."""
+
+import msgspec
+import numpy as np
+
+from streams.events import Alert, Anomaly, Assignment, Event, RouteEvent, SceneChange
+
+RECENT_ALERTS = 20
+PATH_POINTS = 24
+
+
+class RecentAlert(msgspec.Struct, array_like=True):
+    time: float
+    kind: str
+    severity: str
+    score: float
+    message: str
+    track_id: str = ""
+    route: str | None = None
+    spot: tuple[float, float] | None = None  # None unless it is about one track
+    path: list[tuple[float, float]] = []
+
+
+class Tally(msgspec.Struct, array_like=True):
+    heard_at: float | None = None  # when intake last forwarded data, which does not depend on the camera's clock
+    flows: dict[str, int] = {}  # tracks by route, for as long as the route lives
+    unrouted: int = 0
+    anomalies: dict[str, int] = {}  # flagged tracks by kind, whether or not an alert went out
+    alerts: int = 0
+    scene_changes: int = 0
+    recent: list[RecentAlert] = []  # newest first
+
+    def add(self, events: list[Event]) -> bool:
+        """True if a route or the recent alerts changed."""
+        changed = False
+        for event in events:
+            if type(event) is Assignment:
+                if event.route is None:
+                    self.unrouted += 1
+                else:
+                    self.flows[event.route] = self.flows.get(event.route, 0) + 1
+                if event.anomaly:
+                    self.anomalies[event.anomaly] = self.anomalies.get(event.anomaly, 0) + 1
+            elif isinstance(event, RouteEvent):
+                changed = True
+                if event.change in ("merged", "retired"):
+                    self.flows.pop(event.route, None)
+            elif isinstance(event, Alert):
+                changed = True
+                self.alerts += 1
+                self.scene_changes += isinstance(event, SceneChange)
+                self.recent = [_recent(event), *self.recent[: RECENT_ALERTS - 1]]
+        return changed
+
+
+def _recent(alert: Alert) -> RecentAlert:
+    recent = RecentAlert(alert.time.timestamp(), alert.kind, alert.severity, alert.score, alert.message)
+    if isinstance(alert, Anomaly):
+        kept = np.linspace(0, len(alert.path) - 1, min(len(alert.path), PATH_POINTS)).round().astype(int)
+        recent.track_id, recent.route, recent.spot = alert.track_id, alert.route, (alert.x, alert.y)
+        recent.path = [alert.path[index] for index in kept]
+    return recent

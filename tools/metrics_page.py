@@ -1,0 +1,26 @@
+"""Writes the tables of docs/metrics.md from the metrics' declarations: python -m tools.metrics_page"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from streams.service.metrics import CAMERA_METRICS, WORKER_METRICS, Declared
+
+PAGE = Path(__file__).parents[1] / "docs" / "metrics.md"
+MARKER = "<!-- The rest is written by `python -m tools.metrics_page`. -->\n"
+
+
+def current_page() -> str:
+    introduction = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
+    return introduction + MARKER + _table("Each camera", CAMERA_METRICS) + _table("Each worker", WORKER_METRICS)
+
+
+def _table(heading: str, metrics: Iterable[Declared]) -> str:
+    rows = [
+        f"| `{name}` | {kind} | {', '.join(f'`{label}`' for label in labels)} | {meaning} |\n"
+        for name, kind, meaning, labels in metrics
+    ]
+    return f"\n## {heading}\n\n| Metric | Type | Labels | Meaning |\n| --- | --- | --- | --- |\n" + "".join(rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page(), encoding="utf-8")

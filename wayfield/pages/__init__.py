@@ -1,0 +1,1 @@
+"""The worker's read-only pages: the cameras, and each one's live map and recent alerts."""
