@@ -63,7 +63,9 @@ class LiveCamera:
     publish_at: float = 0.0
 
     def __post_init__(self) -> None:
-        self.pipeline.model.around_merge = metrics.MERGE_SECONDS.time
+        # The model may read no clock, so its merges are timed from outside.
+        model = self.pipeline.model
+        model._regroup = metrics.MERGE_SECONDS.time()(model._regroup)  # type: ignore[method-assign]
 
     def tick_for(self, quiet: float) -> Tick | None:
         return self._ask(lambda: self.pipeline.tick_for(quiet))
