@@ -88,7 +88,7 @@ def differences(site, messages_each):
     expected, events = replay(site), published(site)
     applied = {name: camera.counts()["messages"] for name, camera in expected.cameras.items()}
     states = {name: camera.to_bytes() for name, camera in expected.cameras.items()}
-    saved = {name: msgpack.unpackb(values[max(values)])[-1] for name, values in saved_snapshots(site).items()}
+    saved = {name: msgpack.unpackb(values[max(values)])[2] for name, values in saved_snapshots(site).items()}
     counts = {
         "cameras whose messages were not applied once each": _unequal(applied, messages_each),
         "events lost": len(expected.events.keys() - events.keys()),

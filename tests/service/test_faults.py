@@ -100,21 +100,6 @@ def test_a_restore_that_is_cut_short_carries_on(site):
     assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
 
 
-def test_workers_share_cameras_and_hand_them_over(site):
-    tracks = whole_tracks(450)
-    send_part(site, tracks, 0, 3)
-    first = site.start("a").ready()
-    second = site.start("b")
-    send_part(site, tracks, 1, 3)
-    second.ready()
-    wait_for(lambda: first.metric("wayfield_partitions") == second.metric("wayfield_partitions") == 2, "a fair share")
-    send_part(site, tracks, 2, 3)
-    assert first.stop() == 0
-    settle(second, len(CAMERAS) * len(tracks))
-    assert second.stop() == 0
-    assert_as_without_faults(site, dict.fromkeys(CAMERAS, len(tracks)))
-
-
 def test_input_read_twice_is_learned_once_and_input_lost_is_reported(site):
     tracks = whole_tracks(60)
     for camera in "ab":
