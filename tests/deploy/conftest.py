@@ -9,11 +9,12 @@ def worker_settings(monkeypatch):
     """From a container's arguments and variables to every setting that its worker would start with."""
     found = {}
 
-    def record(*groups, **named):
-        for group in (*groups, *named.values()):
-            found.update(getattr(group, "__dict__", {}))
+    def record(*groups):
+        for group in groups:
+            found.update(vars(group))
 
     monkeypatch.setattr("streams.service.worker.run_worker", record)
+    monkeypatch.setattr("wayfield.pages.site.Site", lambda settings: settings)
     monkeypatch.setattr("wayfield.commands.worker._set_up_logging", lambda level: None)
 
     def settings(arguments, environment):

@@ -90,6 +90,10 @@ def test_a_packaged_chart_carries_the_rules_and_dashboards(render, tmp_path):
     dashboards = {f"wayfield-{path.name}": path.read_text() for path in DEPLOY.glob("grafana/dashboards/*.json")}
     assert dashboards and objects["ConfigMap", "hub-wayfield-dashboards"]["data"] == dashboards
 
+    moved = render(LEAST | {"monitoring": {"dashboards": True, "pagesUrl": "https://maps.example.org/"}})
+    camera = moved["ConfigMap", "hub-wayfield-dashboards"]["data"]["wayfield-camera.json"]
+    assert '"https://maps.example.org"' in camera and "localhost" not in camera
+
     wanted = objects["ServiceMonitor", "hub-wayfield"]["spec"]["selector"]["matchLabels"].items()
     selected = [key for key, item in objects.items() if wanted <= item["metadata"]["labels"].items()]
     assert selected == [("Service", "hub-wayfield-workers")]
@@ -101,6 +105,7 @@ def test_a_packaged_chart_carries_the_rules_and_dashboards(render, tmp_path):
         ({"kafka": {}}, "Set kafka.broker"),
         ({"image": {}}, "Set image.repository"),
         ({"kafka": LEAST["kafka"] | {"sasl": {"secret": "login"}}}, "would not be encrypted"),
+        ({"kafka": LEAST["kafka"] | {"tls": {"enable": True}}}, "'enable' not allowed"),
         ({"settings": {"sasl_password": "secret"}}, "settings.sasl_password is set by the chart"),
     ],
 )

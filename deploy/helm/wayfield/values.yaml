@@ -47,6 +47,8 @@ monitoring:
   dashboards: false
   dashboardLabels:
     grafana_dashboard: "1"
+  # Where a viewer's browser reaches the Service, for the dashboards' maps and links.
+  pagesUrl: http://localhost:9464
 
 # On OpenShift, which picks the ids itself, set runAsUser, runAsGroup and fsGroup to null.
 podSecurityContext:

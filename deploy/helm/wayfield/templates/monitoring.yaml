@@ -39,6 +39,6 @@ metadata:
 data:
   {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
   {{- /* The sidecar keeps all dashboards in one folder, so their names must not clash with others'. */}}
-  wayfield-{{ base $path }}: {{ $.Files.Get $path | toJson }}
+  wayfield-{{ base $path }}: {{ $.Files.Get $path | replace "http://localhost:9464" (trimSuffix "/" $monitoring.pagesUrl) | toJson }}
   {{- end }}
 {{- end }}
