@@ -143,4 +143,5 @@ class Desk:
 
 
 def sentence(track_id: str, finding: Finding, route_name: str | None = None) -> str:
-    return f"Track {track_id} {finding.evidence}{f' (route: {route_name})' if route_name else ''}."
+    named = f' (route "{route_name}")' if route_name else ""
+    return f"Track {track_id} {finding.evidence}{named}."

@@ -73,5 +73,8 @@ def read_model(path: Path) -> bytes:
 def write_model(path: Path, data: bytes) -> None:
     """A write that fails leaves an earlier file as it was."""
     unfinished = path.with_name(f"{path.name}.partial")
-    unfinished.write_bytes(data)
+    try:
+        unfinished.write_bytes(data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     unfinished.replace(path)

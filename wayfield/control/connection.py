@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ def connected(callback: Callable[..., None]) -> Callable[..., None]:
         from streams.service.control_client import ControlClient
         from streams.service.topics import Topics
 
+        logging.getLogger("kafka").setLevel(logging.CRITICAL)  # what matters comes as one error
         try:
             # No camera's topic is read here, so any source prefix that is not ours will do.
             topics = Topics(ServiceSettings(prefix=installation.prefix, source_prefix=f"{installation.prefix}-"))
