@@ -85,7 +85,8 @@ def test_names_stay_text_in_a_browser_and_reach_no_other_file(site, program, tmp
     wayfield("control", "name", *kafka, CAMERA, route, ROUTE)
     wayfield("control", "export", *kafka, CAMERA, tmp_path / "named.model")
     wait_for(lambda: "console.error(&#39;route" in (worker.get(at("/camera", CAMERA)) or ""), "the route's name", 30)
-    assert worker.metric("wayfield_route_tracks_total", camera=CAMERA, name=ROUTE) > 0
+    assert worker.metric("wayfield_route_tracks_total", camera=CAMERA, route=route) > 0
+    assert f'name="{ROUTE}"' in worker.get("/metrics")
 
     drawing = ElementTree.fromstring(worker.get(at("/map.svg", CAMERA)))
     assert drawing.find(".//{*}image") is not None

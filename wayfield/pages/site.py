@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 LISTED_CAMERAS = 500
 PICTURED_CAMERAS = 6
-MARKED_ANOMALIES = 5
+MARKED_ANOMALIES = 3
 MARKED_SECONDS = 3600  # before the camera's last sighting
 SILENT_SECONDS = 15 * 60
 
@@ -62,15 +62,16 @@ class Site:
 
         figures, scene = found
         picture, note = self._picture(name)
+        anomalies = _anomalies(scene)
         drawing = RouteMap(
             scene.routes,
-            volumes={route.id: figures.flows.get(route.id, route.volume) for route in scene.routes},
+            volumes={route.id: max(route.volume, figures.flows.get(route.id, 0)) for route in scene.routes},
             picture=picture,
             frame_size=scene.frame_size,
             names=figures.names,
             forbidden=figures.forbidden,
+            room_for=anomalies,
         )
-        anomalies = _anomalies(scene)
         marked = [a for a in anomalies[:MARKED_ANOMALIES] if a.time > (figures.last_sighting or 0) - MARKED_SECONDS]
         standing = _standing(figures)
         if path == "/map.svg":
@@ -83,6 +84,7 @@ class Site:
             standing=standing,
             map=drawing,
             routes={route.id: route for route in scene.routes},
+            classes={route.object_class for route in scene.routes},
             alerts=scene.alerts,
             anomalies=anomalies,
             marked=marked,

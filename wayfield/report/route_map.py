@@ -77,11 +77,15 @@ class RouteMap:
         frame_size: tuple[float, float] | None = None,
         names: Mapping[str, str] | None = None,
         forbidden: Collection[str] = (),
+        room_for: Sequence[Anomaly] = (),
         key: str = "map",
     ) -> None:
         """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page."""
         frame = frame_size or (picture.size if picture else None)
-        lines, paths = [route.line for route in routes], [trail.points for trail in trails]
+        lines, paths = (
+            [route.line for route in routes],
+            [track.points for track in trails] + [a.points for a in room_for],
+        )
         framed = frame is not None and Canvas.of_frame(*frame).suits([*lines, *paths])
         self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around(lines, paths)
         self.picture = picture if framed else None
@@ -116,6 +120,10 @@ class RouteMap:
     def _mark(self, anomaly: Anomaly) -> Mark:
         points, corner = self.canvas.place(anomaly.points), (self.canvas.width - 12, self.canvas.height - 12)
         (spot,) = self.canvas.place([anomaly.x, anomaly.y]).clip(12, corner).round().tolist()
+        for stroke in self.strokes:  # step aside from a label
+            x, y = stroke.label
+            if stroke.prominent and abs(spot[0] - x) < stroke.text_width / 2 + 11 and abs(spot[1] - y) < 22:
+                spot[1] = y + (23 if spot[1] > y else -23)
         return Mark(path_data(points, 0), _last_arrow(points, 11), spot, anomaly.message)
 
 
@@ -185,7 +193,7 @@ def _label_text(name: str, forbidden: bool) -> tuple[str, int]:
     text = (name if len(name) <= LABEL_LETTERS else name[: LABEL_LETTERS - 1] + "…") + " (forbidden)" * forbidden
     wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw" for letter in text)
     narrow = sum(letter in " ijlft.,:()'" for letter in text)
-    return text, 14 + 8 * len(text) + 5 * wide - 3 * narrow
+    return text, 14 + 8 * len(text) + 5 * wide - 2 * narrow
 
 
 def _label_place(line: np.ndarray, width: int, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:
