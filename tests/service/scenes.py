@@ -61,8 +61,9 @@ def last_route_events(site):
 
 
 def published(site):
+    """Without exact repeats. An id that came with different bytes is there twice."""
     topics = (site.topics.assignments, site.topics.anomalies, site.topics.routes, site.topics.notices)
-    return {event["id"]: event for topic in topics for event in site.events(topic)}
+    return [json.loads(value) for value in {record.value() for topic in topics for record in site.records(topic)}]
 
 
 def saved_snapshots(site):
@@ -91,8 +92,9 @@ def differences(site, messages_each):
     saved = {name: msgpack.unpackb(values[max(values)])[2] for name, values in saved_snapshots(site).items()}
     counts = {
         "cameras whose messages were not applied once each": _unequal(applied, messages_each),
-        "events lost": len(expected.events.keys() - events.keys()),
-        "events that differ": sum(event != expected.events.get(identity) for identity, event in events.items()),
+        "events lost": len(expected.events.keys() - {event["id"] for event in events}),
+        "events that differ": sum(event != expected.events.get(event["id"]) for event in events),
+        "ids with two bodies": len(events) - len({event["id"] for event in events}),
         "models that differ": _unequal(saved, states),
         "routes whose last event is stale": _unequal(last_route_events(site), expected.routes),
     }

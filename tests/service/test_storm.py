@@ -49,7 +49,7 @@ def weather(broker, folder, faults, cameras, history, flaws=()):
         finally:
             traffic.end()
         storm.calm()
-        found, events = differences(site, traffic.sent), Counter(e["type"] for e in published(site).values())
+        found, events = differences(site, traffic.sent), Counter(e["type"] for e in published(site))
         print(f"{storm.struck.total()} faults, {traffic.sent.total()} messages, events {dict(events)}: {found}")
         return found, events
 
