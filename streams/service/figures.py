@@ -56,6 +56,6 @@ def figures_of(camera: Camera, tally: Tally, state_bytes: int) -> Figures:
         names=dict(camera.route_names),
         forbidden=list(camera.forbidden_routes),
         frozen=camera.frozen,
-        mutes=dict(camera.mutes),
+        mutes={str(kind): until for kind, until in camera.mutes.items()},
         muted=sum(camera.muted.values()),
     )
