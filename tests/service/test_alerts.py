@@ -15,7 +15,7 @@ def test_every_sort_of_alert_arrives_and_nothing_private_does(kafka, tmp_path):
         body | PRIVATE | {"objects": [seen | PRIVATE for seen in body["objects"]]} for body in ordinary() + eventful()
     ]
     unreadable = [frame(0) | {"objects": [PRIVATE | {"track_id": "1", "x": "PRIVATE", "y": PRIVATE}]}, b'{"PRIVATE']
-    clock_step = [frame(t) for t in range(-9000, -8990)]
+    clock_step = [frame(t, ("z", t + 9000, 5)) for t in range(-9000, -8940)]
     with Installation(kafka.address, tmp_path, partitions=2, alert_format="ecs") as site:
         worker, topics = site.start().ready(), site.topics
         site.send("hall", bodies + unreadable + clock_step)
