@@ -201,7 +201,7 @@ class CameraStage:
     def _report(self) -> None:
         now = self._reported_at = time.monotonic()
         partitions = self.partitions.values()
-        self._reporter.report(camera for partition in partitions for camera in partition.cameras.values())
+        self._reporter.report([camera for partition in partitions for camera in partition.cameras.values()])
         metrics.PARTITIONS.set(len(partitions))
         metrics.LAG.set(sum(map(self._lag, partitions)))
         metrics.UNSAVED_SECONDS.set(now - min((p.unsaved_since or now for p in partitions), default=now))

@@ -53,6 +53,7 @@ class LiveCamera:
     offset: int = -1  # of the last record applied
     saved_offset: int = -1
     reported_offset: int | None = None
+    reported_at: float = 0.0
     state_bytes: int = 0
     sources: set[Source] = field(default_factory=set)
     heard_at: float = field(default_factory=time.monotonic)

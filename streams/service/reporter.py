@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import msgspec
 
@@ -12,7 +12,7 @@ from streams.service.partition import LiveCamera
 from streams.service.producer import Producer
 from streams.service.views import PUBLISH_SECONDS, Scene, view_key
 
-PUBLISHED_AT_ONCE = 200  # cameras; the rest wait a round, so that a start with thousands does not hold up their data
+AT_ONCE = 200  # cameras in a round, or a tenth of all if that is more. The rest wait, so that data is not held up.
 
 
 class Reporter:
@@ -21,16 +21,18 @@ class Reporter:
         self._topic = topic
         self._layout_id = layout_id
 
-    def report(self, cameras: Iterable[LiveCamera]) -> None:
-        now, due = time.monotonic(), []
-        for camera in cameras:
-            if camera.reported_offset != camera.offset:
-                camera.reported_offset = camera.offset
-                if figures := camera.figures():
-                    metrics.CAMERAS[figures.camera] = camera.unpublished = figures
-            if camera.unpublished and now >= camera.publish_at:
-                due.append((camera, camera.unpublished))
-        for camera, figures in sorted(due, key=lambda pair: pair[0].publish_at)[:PUBLISHED_AT_ONCE]:
+    def report(self, cameras: Sequence[LiveCamera]) -> None:
+        now, most = time.monotonic(), max(AT_ONCE, len(cameras) // 10)
+        changed = [camera for camera in cameras if camera.reported_offset != camera.offset]
+        for rank, camera in enumerate(sorted(changed, key=lambda camera: camera.reported_at)):
+            if rank >= most and camera.reported_at:  # one that has no series yet never waits
+                break
+            camera.reported_offset, camera.reported_at = camera.offset, now
+            if figures := camera.figures():
+                metrics.CAMERAS[figures.camera] = camera.unpublished = figures
+
+        due = [(camera, camera.unpublished) for camera in cameras if camera.unpublished and now >= camera.publish_at]
+        for camera, figures in sorted(due, key=lambda pair: pair[0].publish_at)[:most]:
             if camera.scene_changed and (scene := camera.scene()):
                 self._publish(figures.camera, scene)
             self._publish(figures.camera, figures)
