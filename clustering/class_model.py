@@ -178,5 +178,5 @@ class ClassModel:
             tuple([(x0 + scale * x, y0 + scale * y) for x, y in route["line"].tolist()]),
             tuple([SPREADS_IN_WIDTH * scale * spread for spread in route["spread"].tolist()]),
             int(route["volume"]),
-            math.exp(route["log_seconds"]),
+            round(math.exp(route["log_seconds"]), 3),
         )

@@ -103,7 +103,7 @@ def calibrate(header: Record, clusters: Array, tracks_passed: int) -> None:
     established = 0
     for i in range(header.clusters):
         established += clusters[i].weight >= ESTABLISHED_WEIGHT
-    step = 1.0 + CALIBRATION_STEP * min(tracks_passed / 100, 1.0)
+    step = 1.0 + CALIBRATION_STEP * min(tracks_passed / 100, 2.0)
     if header.evictions > MAX_EVICTION_SHARE * tracks_passed:
         header.coarseness = min(header.coarseness * step, MAX_COARSENESS)
     elif header.evictions < MAX_EVICTION_SHARE * tracks_passed / 2 and established < CROWDED * MAX_CLUSTERS:

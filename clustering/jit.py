@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,17 +17,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk.
 
-    There is no fast-math, so that workers on different processors compute the same bits.
+    There is no fast-math, which would let the arithmetic differ from one processor to another.
     """
     # Numba's cache watches only the kernel's own file, yet kernels call their neighbours and share their constants.
     # The cache file is named after the function, so a name that depends on its folder and this one never goes stale.
     function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
     options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(**options)(function)
-    if template := getattr(compiled, "get_call_template", None):  # absent under NUMBA_DISABLE_JIT
-        # Left alone, numba compiles a kernel anew for each constant that it is called with.
-        compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    if isinstance(compiled, Dispatcher):  # not under NUMBA_DISABLE_JIT
+        _hasten(compiled)
     return cast(Function, compiled)
+
+
+def _hasten(compiled: Any) -> None:
+    """Two short cuts through numba's private members, which is why its version is pinned."""
+    template, disk = compiled.get_call_template, compiled._cache
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with disk._guard_against_spurious_io_errors():
+            return disk._load_overload(signature, context)
+
+    # Left alone, numba compiles a kernel anew for each constant that it is called with,
+    compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    # and spends a third of a second importing its compiler, and SciPy, before it loads code that is already compiled.
+    disk.load_overload = load
 
 
 @cache

@@ -18,6 +18,7 @@ from clustering.layout import (
     Array,
     Record,
 )
+from clustering.lines import rounded
 from clustering.norms import SHORTEST_STAY, cell_at, learn_stay, learn_steps, look_up, steps_of
 from clustering.oddness import STAY_RADIUS, kink, loitering, off_route, too_fast, u_turn, weaving, wrong_way
 from clustering.path import path_of
@@ -41,10 +42,8 @@ def is_warm(header: Record, rules: Record) -> bool:
 
 
 @kernel
-def judge(
-    header: Record, rules: Record, norms: Array, path: Array, t: Array, x: Array, y: Array
-) -> tuple[Array, Array, Array]:
-    """Each way in which the track is odd, with its score and flag; then its steps and stays, to learn from."""
+def measure(header: Record, norms: Array, path: Array, t: Array, x: Array, y: Array) -> tuple[Array, Array, Array]:
+    """The amount of each oddness in a track; then its steps and stays, to learn from."""
     oddities, steps, stays = np.zeros(ODDNESSES, ODDITY), steps_of(path), path_of(header, t, x, y, STAY_RADIUS)
     look_up(norms, steps)
     wrong_way(steps, oddities[WRONG_WAY])
@@ -53,26 +52,32 @@ def judge(
     u_turn(steps, oddities[U_TURN])
     weaving(steps, oddities[WEAVING])
     loitering(stays, norms, oddities[LOITERING])
-    kink(path, oddities[KINK])
-    for k in range(ODDNESSES):
-        oddity = oddities[k]
-        oddity.rarity = rarity(header.ranks[k], oddity.amount)
-        if oddity.amount >= 1:
-            oddity.score = max(oddity.rarity - math.log10(CHANCES), 0.0)
-            oddity.flagged = is_warm(header, rules) and oddity.score > rules.flag_score
     return oddities, steps, stays
 
 
 @kernel
-def summed_up(oddities: Array) -> tuple[float, bool]:
-    """The track's score and flag. Mild oddnesses add up to a middling score; a high one takes a single cause."""
-    score, total, flagged = 0.0, 0.0, False
+def flag(header: Record, rules: Record, oddities: Array) -> bool:
+    """Score each oddness that is worth a mention, and say whether any is rare enough to flag."""
+    flagged = False
     for k in range(ODDNESSES):
         oddity = oddities[k]
-        score, total, flagged = max(score, oddity.score), total + oddity.rarity, flagged or oddity.flagged
+        if oddity.amount >= 1:
+            oddity.score = rounded(max(rarity(header.ranks[k], oddity.amount) - math.log10(CHANCES), 0.0))
+            oddity.flagged = is_warm(header, rules) and oddity.score > rules.flag_score
+            flagged |= oddity.flagged
+    return flagged
+
+
+@kernel
+def overall_score(header: Record, path: Array, oddities: Array) -> float:
+    """Mild oddnesses add up to a middling score; a high one takes a single cause."""
+    kink(path, oddities[KINK])
+    score = total = 0.0
+    for k in range(ODDNESSES):
+        score, total = max(score, oddities[k].score), total + rarity(header.ranks[k], oddities[k].amount)
     surprise = total * math.log(10)
     combined = total - math.log10(1 + surprise + surprise**2 / 2 + surprise**3 / 6)  # Fisher's method, for four
-    return max(score, MIDDLING * math.tanh(combined / MIDDLING)), flagged
+    return max(score, rounded(MIDDLING * math.tanh(combined / MIDDLING)))
 
 
 @kernel

@@ -129,6 +129,6 @@ STEP = np.dtype(
 )
 
 ODDITY = np.dtype(
-    [(name, "f8") for name in ("amount", "rarity", "score", "x", "y", "seconds", "observed", "usual")]
+    [(name, "f8") for name in ("amount", "score", "x", "y", "seconds", "observed", "usual")]
     + [("first", "i4"), ("last", "i4"), ("route", "i4"), ("flagged", "?")]  # first and last are steps
 )

@@ -18,6 +18,21 @@ def norm(x: float, y: float) -> float:
 
 
 @kernel
+def rounded(value: float) -> float:
+    """For figures that are published: the last digits of log and exp differ from one processor to another."""
+    return math.floor(value * 1e4 + 0.5) / 1e4
+
+
+@kernel
+def angle_of(x: float, y: float) -> float:
+    """atan2(y, x) to within 0.002 radians, at a fraction of its cost."""
+    ratio = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + TINY)
+    angle = ratio * (math.pi / 4 + (1 - ratio) * (0.2447 + 0.0663 * ratio))
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    return math.copysign(math.pi - angle if x < 0 else angle, y)
+
+
+@kernel
 def length_of(line: Array) -> float:
     total = 0.0
     for i in range(1, len(line)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.jit import kernel
 from clustering.layout import GRID, HEADINGS, STAY_BINS, STEP, Array, Record
-from clustering.lines import TINY, heading_at, length_of, resampled
+from clustering.lines import TINY, angle_of, length_of, resampled
 
 CELL = 0.034
 STEP_LENGTH = 0.025
@@ -35,21 +35,20 @@ def steps_of(path: Array) -> Array:
         step, before, after = steps[i], max(i - 1, 0), min(i + 1, count - 1)
         step.x, step.y, step.seconds = points[i, 0], points[i, 1], points[i, 2]
         step.cell = cell_at(float(step.x), float(step.y))
-        dx, dy = heading_at(points, i)
-        step.heading = math.atan2(dy, dx)
+        step.heading = angle_of(points[after, 0] - points[before, 0], points[after, 1] - points[before, 1])
         step.speed = (after - before) * stride / max(points[after, 2] - points[before, 2], 1e-3)
         # Turns are taken over a longer reach, which irons out a tracker's zigzags.
         before, after = max(i - 2, 0), min(i + 2, count - 1)
         next_x, next_y = points[after, 0] - points[before, 0], points[after, 1] - points[before, 1]
         if i > 0:
-            step.turn = math.atan2(course_x * next_y - course_y * next_x, course_x * next_x + course_y * next_y)
+            step.turn = angle_of(course_x * next_x + course_y * next_y, course_x * next_y - course_y * next_x)
         course_x, course_y = next_x, next_y
     return steps
 
 
 @kernel
 def _heading_bins(heading: float) -> tuple[int, int, float]:
-    place = (heading / (2 * math.pi) + 1) * HEADINGS
+    place = heading * (HEADINGS / (2 * math.pi)) + HEADINGS
     return int(place) % HEADINGS, (int(place) + 1) % HEADINGS, place - int(place)
 
 

@@ -87,8 +87,8 @@ def too_fast(steps: Array, t: Array, oddity: Record) -> None:
     for i in range(len(steps)):
         step = steps[i]
         ratio = step.speed / (FAST_RATIO * step.usual_speed + FAST_SPREADS * step.speed_spread + TINY)
-        # The cap makes a long run count for more than a short, wild one.
-        step.evidence = (min(math.log(ratio), 0.7) if ratio > 0.6 else -0.5) * step.visits / (step.visits + 3)
+        # Nearly log(ratio). The cap makes a long run count for more than a short, wild one.
+        step.evidence = min(max(2 * (ratio - 1) / (ratio + 1), -0.5), 0.7) * step.visits / (step.visits + 3)
     _strongest_stretch(steps, FAST_UNIT, oddity)
     if oddity.amount > 0:
         for i in range(oddity.first, oddity.last + 1):

@@ -26,7 +26,7 @@ class ModelSettings:
     merge_distance: float | None = setting(
         None, "Clusters closer than this are merged (c_m), as a share of the scene. Unset: follows the match distance."
     )
-    merge_every: int = setting(100, "Tracks between merges of clusters (f_m). A young model merges more often.")
+    merge_every: int = setting(200, "Tracks between merges of clusters (f_m). A young model merges more often.")
     route_min_tracks: int = setting(4, "Tracks that a flow needs to become a route.")
     retire_after_tracks: int = setting(
         2000, "A route retires once it is unused for this many tracks and the days below."

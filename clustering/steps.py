@@ -14,9 +14,9 @@ from clustering.clusters import (
 from clustering.frame import note_ends, reframe
 from clustering.identity import adopt_routes
 from clustering.jit import kernel
-from clustering.judging import is_warm, judge, learn_norms, summed_up
+from clustering.judging import flag, is_warm, learn_norms, measure, overall_score
 from clustering.layout import LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
-from clustering.lines import length_of, resampled
+from clustering.lines import length_of, resampled, rounded
 from clustering.matching import route_chances
 from clustering.norms import NORMS_HALF_LIFE, fade_norms
 from clustering.path import PATH_STEP, path_of
@@ -45,7 +45,7 @@ def _match(header: Record, routes: Array, path: Array) -> tuple[int, float, int,
                 second, third = r, second
             elif third < 0 or chances[r] > chances[third]:
                 third = r
-    return best, chances[best] if best >= 0 else 0.0, second, third
+    return best, rounded(chances[best]) if best >= 0 else 0.0, second, third
 
 
 @kernel
@@ -91,8 +91,9 @@ def take_track(
     header, rules = headers[0], rule_book[0]
     path = path_of(header, t, x, y, PATH_STEP)
     route, confidence, second, third = _match(header, routes, path)
-    oddities, steps, stays = judge(header, rules, norms, path, t, x, y)
-    score, flagged = summed_up(oddities)
+    oddities, steps, stays = measure(header, norms, path, t, x, y)
+    flagged = flag(header, rules, oddities)
+    score = overall_score(header, path, oddities)
     if flagged:
         for k in range(ODDNESSES):
             oddity = oddities[k]
@@ -128,7 +129,7 @@ def flagged_among(headers: Array, rule_book: Array, norms: Array, points: Array,
         first, stop = spans[i, 0], spans[i, 1]
         t, x, y = points[0, first:stop], points[1, first:stop], points[2, first:stop]
         path = path_of(headers[0], t, x, y, PATH_STEP)
-        flags[i] = summed_up(judge(headers[0], rule_book[0], norms, path, t, x, y)[0])[1]
+        flags[i] = flag(headers[0], rule_book[0], measure(headers[0], norms, path, t, x, y)[0])
     return flags
 
 
