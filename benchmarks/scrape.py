@@ -20,8 +20,8 @@ from wayfield.simulator.messages import track_messages
 
 CAMERAS = 1000
 LEARNED_TRACKS = 120  # for each camera, so that it has routes
-ROUND_TRACKS = 25
-ROUNDS = 6
+ROUND_TRACKS = 40
+ROUNDS = 14
 
 
 def fetch(worker: Worker, path: str) -> tuple[float, str]:
@@ -90,7 +90,7 @@ def measure(site: Installation, feed: Callable[[int], None]) -> None:
         done.set()
     print(f"/metrics at full load: {spread(scrapes)}")
     for scraping, rates in rounds.items():
-        shown = ", ".join(f"{rate:,.0f}" for rate in rates)
+        shown = f"median {statistics.median(rates):,.0f}, from {min(rates):,.0f} to {max(rates):,.0f}"
         print(f"Tracks a second, {'scraped each second' if scraping else 'not scraped'}: {shown}")
 
 
