@@ -1,6 +1,8 @@
 """One camera's routes, learned a track at a time."""
 
 import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 import msgpack
@@ -37,6 +39,7 @@ class RouteModel:
 
     def __init__(self, settings: ModelSettings | None = None) -> None:
         self.settings = settings or ModelSettings()
+        self.around_merge: Callable[[], AbstractContextManager[object]] = nullcontext  # lets a caller time merges
         self._rules = rule_book(self.settings)
         self._classes: dict[str, ClassModel] = {}
         self._last_id = 0
@@ -152,7 +155,8 @@ class RouteModel:
         return model
 
     def _regroup(self, model: ClassModel) -> None:
-        self._changes += model.regroup(self._new_id)
+        with self.around_merge():
+            self._changes += model.regroup(self._new_id)
         del self._changes[:-MAX_PENDING_CHANGES]
 
     def _new_id(self) -> int:

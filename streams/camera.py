@@ -222,7 +222,7 @@ class Camera:
     def _learn(self, finished: Seen, events: list[Event]) -> None:
         track_id, object_class, points, sightings, anchor, _, _ = finished
         # The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers.
-        track = Track(points[0], points[1], points[2], object_class)
+        track = Track.unchecked(points, object_class)
         verdict = self._marks.judge(self.model.assign(track) if self.frozen else self.model.update(track), track)
         end = self._last_track_time = points.item(0, -1) + anchor
         assignment = Assignment(

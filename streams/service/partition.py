@@ -64,9 +64,7 @@ class LiveCamera:
     publish_at: float = 0.0
 
     def __post_init__(self) -> None:
-        # The model may read no clock, so its merges are timed from outside.
-        model = self.pipeline.model
-        model._regroup = _timed(model._regroup)  # type: ignore[method-assign]
+        self.pipeline.model.around_merge = metrics.MERGE_SECONDS.time
 
     def tick_for(self, quiet: float) -> Tick | None:
         return self._ask(lambda: self.pipeline.tick_for(quiet))
@@ -195,14 +193,6 @@ class Partition:
             sources=set(saved.sources),
             tally=saved.tally,
         )
-
-
-def _timed(merge: Callable[..., None]) -> Callable[..., None]:
-    def timed(*arguments: object) -> None:
-        with metrics.MERGE_SECONDS.time():
-            merge(*arguments)
-
-    return timed
 
 
 def _observe_latency(batch: Batch) -> None:

@@ -23,4 +23,4 @@ def read_back(file: IO[bytes]) -> Iterator[tuple[Assignment, Track]]:
     file.seek(0)
     while length := file.read(_LENGTH_BYTES):
         assignment, t, x, y = _decode(file.read(int.from_bytes(length)))
-        yield assignment, Track(np.frombuffer(t), np.frombuffer(x), np.frombuffer(y), assignment.object_class)
+        yield assignment, Track.unchecked(np.frombuffer(bytearray(t + x + y)).reshape(3, -1), assignment.object_class)
