@@ -1,4 +1,4 @@
-"""`wayfield run` as a whole process, report included, beside a pandas and River script. Also how soon commands start."""
+"""`wayfield run` as a whole process, beside a pandas and River script. Also how soon commands start."""
 
 import os
 import resource

@@ -136,7 +136,9 @@ def test_the_command_writes_a_file_its_truth_and_pictures(tmp_path):
     [("frames", "json", frame_messages, json.loads), ("tracks", "msgpack", track_messages, msgpack.unpackb)],
 )
 def test_the_command_sends_to_kafka(kafka, send, encoding, messages, decode):
-    options = f"--broker {kafka.address} --source-prefix sim-{send}. --send {send} {'--msgpack' * (encoding == 'msgpack')}"
+    options = (
+        f"--broker {kafka.address} --source-prefix sim-{send}. --send {send} {'--msgpack' * (encoding == 'msgpack')}"
+    )
     result = CliRunner().invoke(main, f"simulate {options} --cameras 1 --hours 0.02")
     assert result.exit_code == 0, result.output
     wanted = [message.body for message in messages(Hub(cameras=1, hours=0.02))]
