@@ -1,7 +1,8 @@
 """The records of the internal topic. A camera's state is a pure function of its own, in order."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -28,6 +29,7 @@ HEADER = np.dtype(
     ]
 )
 _pack_header = struct.Struct("<4dq3ih2b").pack
+_pack_float, _pack_place = struct.Struct("d").pack, struct.Struct("i").pack
 
 
 class Batch(msgspec.Struct, tag="batch/1", array_like=True, gc=False):
@@ -75,67 +77,48 @@ class BatchBuilder:
         self._names: dict[str, int] = {}
         self._name_bytes = 0
         self._headers: list[bytes] = []
-        self._t: list[float] = []
-        self._x: list[float] = []
-        self._y: list[float] = []
-        self._track_ids: list[int] = []
-        self._classes: list[int] = []
+        self._rows = 0
+        # Each message's t, x, y, ids and classes, packed at once: Python's floats are dear to keep.
+        self._pieces: list[tuple[bytes, bytes, bytes, bytes, bytes]] = []
 
     @property
     def size(self) -> int:
         """About how many bytes the encoded batch will have."""
-        return 32 * len(self._t) + HEADER.itemsize * len(self._headers) + self._name_bytes
+        return 32 * self._rows + HEADER.itemsize * len(self._headers) + self._name_bytes
 
     def add(self, messages: Iterable[Message], topic: str, partition: int, offset: int, record_time: float) -> None:
         """Add all that one source message said about this camera. `record_time` is Kafka's, in seconds."""
         source = self._sources.setdefault((topic, partition), len(self._sources))
         for part, message in enumerate(messages):
             kind, t, rows = self._add_rows(message)
+            self._rows += rows
             width, height, zoneless = message.width, message.height, message.zoneless
             self._headers.append(
                 _pack_header(t, record_time, width, height, offset, source, partition, rows, kind, part > 0, zoneless)
             )
 
     def build(self) -> Batch:
-        floats, places = struct.Struct(f"<{len(self._t)}d").pack, struct.Struct(f"<{len(self._t)}i").pack
-        return Batch(
-            self.camera,
-            list(self._sources),
-            list(self._names),
-            b"".join(self._headers),
-            floats(*self._t),
-            floats(*self._x),
-            floats(*self._y),
-            places(*self._track_ids),
-            places(*self._classes),
-        )
+        columns = map(b"".join, zip(*self._pieces or [(b"",) * 5], strict=True))
+        return Batch(self.camera, list(self._sources), list(self._names), b"".join(self._headers), *columns)
 
     def _add_rows(self, message: Message) -> tuple[int, float, int]:
         if isinstance(message, Frame):
-            self._t += [message.t] * len(message.x)
-            self._x += message.x
-            self._y += message.y
-            self._track_ids += self._places(message.track_ids)
-            self._classes += self._places(message.classes)
-            return FRAMES, message.t, len(message.x)
+            rows = len(message.x)
+            floats, places = _packers(rows)
+            ids, classes = places(*self._places(message.track_ids)), places(*self._places(message.classes))
+            self._pieces.append((_pack_float(message.t) * rows, floats(*message.x), floats(*message.y), ids, classes))
+            return FRAMES, message.t, rows
+        track_id = _pack_place(self._place(message.track_id))
         if isinstance(message, WholeTrack):
-            track_id, object_class = self._places((message.track_id, message.object_class))
-            t, x, y = message.t, message.x, message.y
-            if sorted(t) != list(t):
-                order = sorted(range(len(t)), key=t.__getitem__)
+            t, x, y, rows = message.t, message.x, message.y, len(message.t)
+            if sorted(t) != t:
+                order = sorted(range(rows), key=t.__getitem__)
                 t, x, y = ([column[index] for index in order] for column in (t, x, y))
-            self._t += t
-            self._x += x
-            self._y += y
-            self._track_ids += [track_id] * len(message.t)
-            self._classes += [object_class] * len(message.t)
-            return WHOLE_TRACK, 0.0, len(message.t)
-        track_id, no_class = self._places((message.track_id, ""))
-        self._t.append(message.t)
-        self._x.append(0.0)
-        self._y.append(0.0)
-        self._track_ids.append(track_id)
-        self._classes.append(no_class)
+            floats, object_class = _packers(rows)[0], _pack_place(self._place(message.object_class))
+            self._pieces.append((floats(*t), floats(*x), floats(*y), track_id * rows, object_class * rows))
+            return WHOLE_TRACK, 0.0, rows
+        nowhere = _pack_float(0.0)
+        self._pieces.append((_pack_float(message.t), nowhere, nowhere, track_id, _pack_place(self._place(""))))
         return TRACK_END, message.t, 1
 
     def _places(self, names: Sequence[str]) -> list[int]:
@@ -143,12 +126,19 @@ class BatchBuilder:
         try:
             return list(map(known.__getitem__, names))
         except KeyError:
-            return [known[name] if name in known else self._learn(name) for name in names]
+            self._name_bytes += len("".join(names).encode()) + 3 * len(names)  # at most
+            return [known.setdefault(name, len(known)) for name in names]
 
-    def _learn(self, name: str) -> int:
-        self._name_bytes += len(name.encode()) + 3
-        place = self._names[name] = len(self._names)
-        return place
+    def _place(self, name: str) -> int:
+        if name not in self._names:
+            self._name_bytes += len(name.encode()) + 3
+        return self._names.setdefault(name, len(self._names))
+
+
+@lru_cache(maxsize=1024)
+def _packers(count: int) -> tuple[Callable[..., bytes], Callable[..., bytes]]:
+    """For that many floats, and places. In the machine's byte order, as the kernels read them: it is much quicker."""
+    return struct.Struct(f"{count}d").pack, struct.Struct(f"{count}i").pack
 
 
 def batch_of_sightings(

@@ -195,12 +195,14 @@ def _take_whole_track(
                 best = index
             index += 1
         row = rows[best]
-        if not opening:
+        if opening:
+            if best:
+                _finish(scene, tally, track, points, out)
+            begin(track, points, row.name, row.t, row.x, row.y, row.label)
+        elif not track.held and doubt(scene, track, row.t, row.x, row.y) == NOT_HELD:
+            _travel(scene, track, points, row.t, row.x, row.y, row.label)  # the usual case, kept short
+        else:
             _step(scene, tally, track, points, out, row)
-            continue
-        if best:
-            _finish(scene, tally, track, points, out)
-        begin(track, points, row.name, row.t, row.x, row.y, row.label)
     _finish(scene, tally, track, points, out)
 
 
