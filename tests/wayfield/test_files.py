@@ -89,6 +89,17 @@ def test_mot_text_whose_first_line_is_bad(read):
     assert recording.problems == ['Line 1: left is "n/a", which is not a usable number.']
 
 
+@pytest.mark.parametrize("names", ["Total,", ",Total", "Grand Total,14", "gate,7 Total", "gate,SUM:"])
+def test_a_row_of_totals_is_no_sighting(read, names):
+    recording = read(f"camera,id,t,x,y\ngate,7,0,120.5,260\ngate,7,0.5,130.5,262\n{names},0.5,251,522\n")
+    assert (recording.seen, recording.problems) == (EXPECTED, ["Line 4: it is a row of totals."])
+
+
+def test_a_camera_or_a_track_may_be_called_total(read):
+    recording = read("camera,id,t,x,y\nTotal,1,0,1,1\nTotal,2,0,1,1\ngate,sum,0,1,1\ngate,sum,1,2,2\n")
+    assert (recording.cameras, recording.bad_rows) == ({"Total": 2, "gate": 2}, 0)
+
+
 def test_ids_stay_exact(read):
     ids = ["007", "1.10", "1.1", "18446744073709551614", "1700000000.5-ab12cd", "a,b"]
     assert [row[1] for row in read("id,t,x,y\n" + "".join(f'"{name}",0,1,1\n' for name in ids)).seen] == ids

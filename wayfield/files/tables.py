@@ -35,6 +35,17 @@ OUT_OF_ORDER = f"""
     )
 """
 
+# A spreadsheet's totals row has such a label for its id or its camera. So may a real track, but that has more rows.
+_LABEL = r"(?i)(^|\s)((sub-?)?tota(ls?|le|al)|sum(me|ma)?|gesamt(ergebnis)?|ergebnis|result|average):?$"
+MARK_TOTALS = f"""
+    UPDATE sightings SET fault = 'it is a row of totals' WHERE rowid IN (
+        SELECT min(rowid) FROM sightings WHERE fault IS NULL
+        GROUP BY camera, track_id HAVING count(*) = 1 AND regexp_matches(first(track_id), '{_LABEL}')
+        UNION SELECT min(rowid) FROM sightings WHERE fault IS NULL
+        GROUP BY camera HAVING count(*) = 1 AND regexp_matches(first(camera), '{_LABEL}')
+    )
+"""
+
 
 @contextmanager
 def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Recording]:
@@ -57,6 +68,7 @@ class _Table:
         if isinstance(source, TextSource) and source.has_runaway_quote("sightings"):
             source.ignore_quotes()  # or one stray quote would cost every line after it
             self._database.run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
+        self._database.run(MARK_TOTALS)
 
         notes = layout.notes
         if ignored := self._count(f"fault = '{IGNORED}'"):
