@@ -4,6 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 from tests.streams.feed import EPOCH, Fed, frame
 from wayfield.commands.run import command
@@ -17,9 +18,10 @@ def lines(rows):
     return "".join(f"{name},{EPOCH + t},{x},{y}\n" for name, t, x, y in rows)
 
 
-def run(folder, content, name="gate.csv"):
+def run(folder, content, name="gate.csv", options=()):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return CliRunner().invoke(command, [str(folder / name), "--out", str(folder / "out")], catch_exceptions=False)
+    arguments = [str(folder / name), "--out", str(folder / "out"), *options]
+    return CliRunner().invoke(command, arguments, catch_exceptions=False)
 
 
 def tracks(folder):
@@ -80,3 +82,10 @@ def test_an_unusable_file_gets_one_line(tmp_path, content, cause):
 def test_the_input_is_never_overwritten(tmp_path):
     (tmp_path / "out").mkdir()
     assert "would overwrite" in run(tmp_path, HEADER + "a,1,1,1\n", "out/tracks.csv").output
+
+
+def test_a_small_picture_is_stretched_over_the_frame(tmp_path):
+    Image.new("RGB", (160, 120)).save(tmp_path / "view.png")
+    options = ["--picture", str(tmp_path / "view.png"), "--frame-size", "800x600"]
+    run(tmp_path, HEADER + lines(IN_ORDER), options=options)
+    assert "data:image/jpeg" in (tmp_path / "out/report.html").read_text()

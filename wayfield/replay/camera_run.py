@@ -109,6 +109,7 @@ class CameraRun:
             anomalies,
             flagged,
             self._alerts,
+            frame_size=self._camera.frame_size,
             held_back=self._held_back,
             published=self._published,
             route_names=self._camera.route_names,

@@ -50,7 +50,7 @@ class CameraReport:
     anomalies: Sequence[Anomaly] = ()  # the few dozen highest-scoring tracks
     flagged: Mapping[str, int] = field(default_factory=dict)  # all flagged tracks, by kind
     alerts: int = 0  # how many anomalies were published
-    picture: Path | None = None  # the camera's view; track positions are taken as its pixels
+    picture: Path | None = None  # the camera's view; with no frame size, track positions are taken as its pixels
     frame_size: tuple[float, float] | None = None  # width and height in the tracks' units, if the input gave them
     held_back: int = 0  # how many were only counted in a summary
     published: Sequence[Published] = ()  # the first few hundred
