@@ -5,6 +5,7 @@ from streams.camera import Camera
 from streams.control.commands import Command, Forbid, Import, NameRoute
 from tests.streams.hall import crossing, frames, ordinary, traffic
 from tests.wayfield.test_run_alerts import run
+from wayfield.replay.models import Models
 
 
 def test_a_saved_model_judges_the_first_track_of_another_recording(tmp_path):
@@ -38,3 +39,9 @@ def test_a_camera_that_is_warming_up_does_not_read_as_all_clear(tmp_path):
     page = run(tmp_path, ordinary()[:400])[1]["report.html"]
     assert "provisional" in page
     assert "0 flagged" not in page and "alerts an hour" not in page and "per camera-hour" not in page
+
+
+def test_a_model_is_named_after_its_camera_in_any_script(tmp_path):
+    for camera in ("北" * 40, "../Sør"):
+        Models(save=tmp_path).keep(camera, b"")
+    assert {path.name for path in tmp_path.iterdir()} == {"北" * 40 + ".model", "..%2FSør.model"}

@@ -47,4 +47,6 @@ class Models:
 
 
 def _file(place: Path, camera: str) -> Path:
-    return place / f"{quote(camera, safe='')}{SUFFIX}" if place.is_dir() else place
+    """Letters stay as they are: percent-encoded, 30 Chinese ones would pass the limit on a file name's length."""
+    name = "".join(letter if letter.isalnum() else quote(letter, safe="") for letter in camera)
+    return place / f"{name}{SUFFIX}" if place.is_dir() else place
