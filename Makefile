@@ -36,9 +36,11 @@ bench: .venv/has-bench
 check-install:
 	PYTHON=$(PYTHON) tools/check-install.sh
 
-docs: install
+docs: .venv/has-dev
 	$(BIN)/python -m tools.settings_page
 	$(BIN)/python -m tools.event_schema
+	$(BIN)/python -m tools.metrics_page
+	$(BIN)/python -m tools.dashboards
 
 kafka:
 	$(PYTHON) tools/kafka.py start

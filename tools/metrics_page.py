@@ -1,4 +1,4 @@
-"""Writes the tables of docs/metrics.md from the metrics' declarations: python -m tools.metrics_page"""
+"""Writes the tables of docs/metrics.md from the metrics' declarations: `make docs`."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from streams.service.metrics import CAMERA_METRICS, WORKER_METRICS, Declared
 
 PAGE = Path(__file__).parents[1] / "docs" / "metrics.md"
-MARKER = "<!-- The rest is written by `python -m tools.metrics_page`. -->\n"
+MARKER = "<!-- `make docs` writes the rest of this page. -->\n"
 
 
 def current_page() -> str:

@@ -18,7 +18,7 @@ def current_page() -> str:
             rows.setdefault(_row(setting), []).append(f"`{command}`")
     tables: dict[str, str] = {}
     for row, commands in rows.items():
-        heading = f"\n## For {' and '.join(commands)}\n\n| Setting | Default | Meaning |\n| --- | --- | --- |\n"
+        heading = f"\n## For {', '.join(commands)}\n\n| Setting | Default | Meaning |\n| --- | --- | --- |\n"
         tables[heading] = tables.get(heading, "") + row
     introduction = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
     return introduction + MARKER + "".join(heading + table for heading, table in tables.items())

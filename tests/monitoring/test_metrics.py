@@ -51,12 +51,12 @@ def test_routes_are_capped_but_named_and_forbidden_ones_stay(scrape):
 
 
 def test_the_page_of_metrics_is_current():
-    assert metrics_page.PAGE.read_text("utf-8") == metrics_page.current_page(), "run python -m tools.metrics_page"
+    assert metrics_page.PAGE.read_text("utf-8") == metrics_page.current_page(), "Run `make docs`."
 
 
 def test_the_dashboards_are_current():
     committed = {path: path.read_text("utf-8") for path in FOLDER.iterdir()}
-    assert committed == current_files(), "run python -m tools.dashboards"
+    assert committed == current_files(), "Run `make docs`."
 
 
 def test_rules_and_runbook_name_only_real_metrics():

@@ -1,1 +1,1 @@
-"""The Grafana dashboards. `python -m tools.dashboards` writes them to deploy/grafana/dashboards."""
+"""The Grafana dashboards. `make docs` writes them to deploy/grafana/dashboards."""
