@@ -100,6 +100,12 @@ def test_a_camera_or_a_track_may_be_called_total(read):
     assert (recording.cameras, recording.bad_rows) == ({"Total": 2, "gate": 2}, 0)
 
 
+def test_a_zero_among_dates_is_a_bad_row(read):
+    recording = read(f"camera,id,t,x,y\na,7,{NOW},1,1\na,7,0,2,2\na,7,{NOW + 1},3,3\nb,7,0,1,1\nb,7,1,1,1\nb,7,2,1,1\n")
+    assert recording.cameras == {"a": 2, "b": 3}
+    assert recording.problems == ["Line 3: its time is over 30 days before all the others."]
+
+
 def test_ids_stay_exact(read):
     ids = ["007", "1.10", "1.1", "18446744073709551614", "1700000000.5-ab12cd", "a,b"]
     assert [row[1] for row in read("id,t,x,y\n" + "".join(f'"{name}",0,1,1\n' for name in ids)).seen] == ids
@@ -129,7 +135,7 @@ def test_a_date_and_a_time_in_two_columns(read):
 
 
 def test_epoch_units_follow_the_pipelines_rule(read):
-    times = [12.5, 5e9, NOW, (NOW + 1) * 1e3, (NOW + 2) * 1e6, (NOW + 3) * 1e9]
+    times = [12.5, 13, 5e9, NOW, (NOW + 1) * 1e3, (NOW + 2) * 1e6, (NOW + 3) * 1e9]
     recording = read("id,t,x,y\n" + "".join(f"1,{t},1,1\n" for t in times))
     assert [row[3] for row in recording.seen] == sorted(map(in_seconds, times))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from streams.assembly.clock import FAR
+from streams.assembly.ordering import LONE_GAP
 from streams.records import Batch, batch_of_sightings
 from wayfield.files.access import Database, first_bytes, scratch_database
 from wayfield.files.cells import IGNORED, Cells
@@ -46,6 +47,17 @@ MARK_TOTALS = f"""
     )
 """
 
+# Such as a 0 for a missing time. Sorted to the front, it would have no earlier neighbour to expose it in the pipeline.
+MARK_LONE_START = f"""
+    WITH earliest AS (SELECT camera, min(t) AS start FROM sightings WHERE fault IS NULL GROUP BY camera),
+    lone AS (
+        SELECT camera, start FROM sightings JOIN earliest USING (camera) WHERE fault IS NULL AND t > start
+        GROUP BY ALL HAVING min(t) - start > {LONE_GAP} AND max(t) > min(t)
+    )
+    UPDATE sightings SET fault = 'its time is over {LONE_GAP / 86_400:g} days before all the others'
+    FROM lone WHERE sightings.camera = lone.camera AND t = start AND fault IS NULL
+"""
+
 
 @contextmanager
 def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Recording]:
@@ -69,6 +81,8 @@ class _Table:
             source.ignore_quotes()  # or one stray quote would cost every line after it
             self._database.run(f"CREATE OR REPLACE TABLE sightings AS {cells.query(camera)}")
         self._database.run(MARK_TOTALS)
+        if self._database.run(f"SELECT max(t) - min(t) > {LONE_GAP} FROM sightings WHERE fault IS NULL")[0][0]:
+            self._database.run(MARK_LONE_START)
 
         notes = layout.notes
         if ignored := self._count(f"fault = '{IGNORED}'"):
