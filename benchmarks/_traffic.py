@@ -47,7 +47,7 @@ def _hub(layout: str, **settings) -> Hub:
 @cache
 def _tracks(layout: str, count: int, frame_rate: float) -> list[bytes]:
     write = writer_for("wayfield", "tracks", named=True).write
-    messages = islice(track_messages(_hub(layout, frame_rate=frame_rate, start_time=FRAMES_START - 1e6)), count)
+    messages = islice(track_messages(_hub(layout, frame_rate=frame_rate, unix_start=FRAMES_START - 1e6)), count)
     return [write(message._replace(camera=_PLACEHOLDER))[0] for message in messages]
 
 
@@ -56,7 +56,7 @@ def _frames(layout: str, count: int) -> list[bytes]:
     # As many arrivals as keep a few more than OBJECTS in view.
     visits = [message.body["t"] for message in islice(track_messages(_hub(layout)), 200)]
     arrivals = 1.4 * OBJECTS * 3600 * len(visits) / sum(t[-1] - t[0] for t in visits)
-    hub = _hub(layout, frame_rate=FRAME_RATE, tracks_per_hour=arrivals, start_time=FRAMES_START, anomalies_after=0)
+    hub = _hub(layout, frame_rate=FRAME_RATE, tracks_per_hour=arrivals, unix_start=FRAMES_START, anomalies_after=0)
     full = (
         Message(t, _PLACEHOLDER, body | {"objects": body["objects"][:OBJECTS]})
         for t, _, body in frame_messages(hub)

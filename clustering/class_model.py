@@ -14,6 +14,7 @@ from clustering.layout import (
     MAX_DORMANT_ROUTES,
     MAX_PINNED_ROUTES,
     MAX_ROUTES,
+    MAX_VECTORS,
     NORM,
     ODDITY,
     ODDNESSES,
@@ -150,7 +151,20 @@ class ClassModel:
             raise ValueError("its counts are out of range")
         for name, table in self._tables()[1:]:
             unpack(packed[name], table)
+        if not self._is_sound():
+            raise ValueError("its values are out of range")
         self._name_routes()
+
+    def _is_sound(self) -> bool:
+        """The kernels turn these values into indices, and check no bounds."""
+        tables = dict(self._tables())
+        sizes = tables["clusters"]["size"]
+        return bool(
+            self._header["tracks"][0] >= 0
+            and ((sizes >= 1) & (sizes <= MAX_VECTORS)).all()
+            and np.count_nonzero(tables["routes"]["pinned"]) <= MAX_PINNED_ROUTES
+            and all(np.isfinite(table[name]).all() for table in tables.values() for name in table.dtype.names or ())
+        )
 
     def _tables(self) -> list[tuple[str, Array]]:
         return [

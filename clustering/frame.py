@@ -9,6 +9,7 @@ from clustering.jit import kernel
 from clustering.layout import LINE_POINTS, OFFSET_BINS, RECENT_TRACKS, Array, Record, X, Y
 from clustering.lines import norm
 from clustering.norms import move_norms
+from clustering.path import FAR_AWAY
 from clustering.summary import add_offsets, multiply
 
 DIRECTIONS = 8
@@ -67,6 +68,8 @@ def reframe(header: Record, clusters: Array, routes: Array, norms: Array) -> Non
     if size <= resolution or max(abs(size - header.scale), 2 * moved) <= slack * header.scale:
         return
     stretch, dx, dy = header.scale / size, (header.origin_x - centre_x) / size, (header.origin_y - centre_y) / size
+    # What a wildly wrong scale taught is worthless, but must stay finite.
+    stretch, dx, dy = min(stretch, FAR_AWAY), min(max(dx, -FAR_AWAY), FAR_AWAY), min(max(dy, -FAR_AWAY), FAR_AWAY)
     header.origin_x, header.origin_y, header.scale = centre_x, centre_y, size
     for i in range(header.clusters):
         _move_cluster(clusters[i], stretch, dx, dy)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,8 +23,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
     options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(**options)(function)
-    if isinstance(compiled, Dispatcher):  # not under NUMBA_DISABLE_JIT
-        _hasten(compiled)
+    _hasten(compiled)
     return cast(Function, compiled)
 
 

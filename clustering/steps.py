@@ -97,7 +97,8 @@ def take_track(
     if flagged:
         for k in range(ODDNESSES):
             oddity = oddities[k]
-            oddity.route = _route_gone_against(header, routes, steps, oddity) if k == WRONG_WAY else route
+            against = k == WRONG_WAY and len(steps) > 0  # an object that only stands has no steps
+            oddity.route = _route_gone_against(header, routes, steps, oddity) if against else route
             oddity.x, oddity.y = header.origin_x + oddity.x * header.scale, header.origin_y + oddity.y * header.scale
             findings[k] = oddity
     changed = False

@@ -63,7 +63,7 @@ def _record(messages: Iterable[tuple[int, Message]]) -> bytes:
 
 
 def main() -> None:
-    hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, start_time=1.7e9)
+    hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, unix_start=1.7e9)
     frames = list(enumerate(frame_messages(hub)))[: -2 * LATER_FRAMES]
     layout = Layout("0" * 12, 48)
     partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), layout), Collected())

@@ -54,6 +54,14 @@ def test_damaged_and_newer_state_is_refused_with_the_cause():
             RouteModel.from_bytes(bad)
 
 
+@pytest.mark.parametrize(("field", "value"), [("size", 1_000_000), ("weight", np.nan)])
+def test_state_with_a_good_checksum_and_impossible_values_is_refused(field, value):
+    model = trained(Walker().traffic(SHAPES, 30))
+    model._classes[""]._clusters[field][0] = value
+    with pytest.raises(ValueError, match="out of range"):
+        RouteModel.from_bytes(model.to_bytes())
+
+
 @pytest.mark.parametrize(("scale", "shift", "angle"), [(1e-4, 0, 0.0), (100, -3e4, 1.0), (0.1, 5e6, 2.5)])
 def test_units_place_and_angle_do_not_matter(scale, shift, angle):
     def moved(track):
@@ -124,3 +132,4 @@ def test_wild_tracks_never_make_a_result_that_is_not_a_number(wild, warm):
         assert all(np.isfinite([found.score, found.time, found.x, found.y]).all() for found in verdict.findings)
     for route in model.routes():
         assert np.isfinite([*np.ravel(route.line), *route.widths, route.travel_time]).all()
+    assert RouteModel.from_bytes(model.to_bytes()).census().tracks == model.census().tracks

@@ -44,9 +44,9 @@ class Traffic(threading.Thread):
             name = f"camera-{number}"
             scene = {"cameras": 1, "layouts": (LAYOUTS[number // 2 % 6],), "seed": 1000 * seed + number}
             scene |= {"tracks_per_hour": 3000, "frame_rate": 2, "anomaly_share": 0.02, "anomalies_after": 0}
-            past = track_messages(Hub(**scene, hours=history / 3000, start_time=1.7e9))
+            past = track_messages(Hub(**scene, hours=history / 3000, unix_start=1.7e9))
             self._send(name, past)
-            hub = Hub(**scene, hours=float("inf"), start_time=1.7e9 + 3600 * history / 3000 + 600)
+            hub = Hub(**scene, hours=float("inf"), unix_start=1.7e9 + 3600 * history / 3000 + 600)
             self._live[name] = (frame_messages(hub), 2) if number % 2 else (track_messages(hub), 1)
             site.producer.flush()
 

@@ -106,9 +106,9 @@ def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witnes
         past = sending.head_start * 3600
         # A sped-up run starts far enough back that its cameras' clocks do not overtake the real one.
         gain = hub.hours * 3600 if sending.speed_up > 1 and math.isfinite(hub.hours) else 0
-        start = round(time.time() - max(past, gain)) if hub.start_time is None else hub.start_time
+        start = round(time.time() - max(past, gain)) if hub.unix_start is None else hub.unix_start
         if sending.speed_up:
-            hub = dataclasses.replace(hub, start_time=start)
+            hub = dataclasses.replace(hub, unix_start=start)
         writer = writer_for(sending.format, sending.send, sending.msgpack)
         messages = messages_of(writer, hub, witness)
         if sending.speed_up:

@@ -50,7 +50,7 @@ def show(out: Path, seconds: float) -> None:
             closing(
                 Consumer({"bootstrap.servers": broker, "group.id": "demo", "enable.auto.commit": False})
             ) as consumer,
-            running(out, "simulate", "--broker", broker, "--start-time", MONDAY_MORNING, *sending) as simulator,
+            running(out, "simulate", "--broker", broker, "--unix-start", MONDAY_MORNING, *sending) as simulator,
         ):
             consumer.assign(
                 [TopicPartition(name, n, OFFSET_BEGINNING) for name in shown for n in range(partitions[name])]

@@ -17,7 +17,7 @@ class Hub:
     layouts: tuple[LayoutName, ...] = setting(get_args(LayoutName), "The scenes that cameras take in turn. Repeatable.")
     seed: int = setting(0, "Picks the viewpoints and the traffic.")
     hours: float = setting(1.0, "Simulated hours during which objects arrive, or inf for no end.")
-    start_time: float | None = setting(
+    unix_start: float | None = setting(
         None, "Unix time of the start. Unset: a fixed Monday at 08:00 UTC, or recent if paced."
     )
     tracks_per_hour: float = setting(1200.0, "Mean arrivals at each camera.")
@@ -33,7 +33,7 @@ class Hub:
         require_between("cameras", self.cameras, 1, 100_000)
         require_between("seed", self.seed, 0)
         require_between("hours", self.hours, 0)
-        require_between("start_time", self.start_time, 0, 1e10)
+        require_between("unix_start", self.unix_start, 0, 1e10)
         require_between("tracks_per_hour", self.tracks_per_hour, 0.01, 1_000_000)
         require_between("frame_rate", self.frame_rate, 0.5, 120)
         require_between("jitter", self.jitter, 0, 100)

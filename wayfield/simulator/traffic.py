@@ -48,7 +48,7 @@ class Traffic:
 
     def __init__(self, hub: Hub, camera: Camera) -> None:
         self.hub, self.camera = hub, camera
-        self.start = MONDAY_MORNING if hub.start_time is None else hub.start_time
+        self.start = MONDAY_MORNING if hub.unix_start is None else hub.unix_start
         self.rng = np.random.default_rng([hub.seed, camera.number, 1])
         self.arrived = 0
 
