@@ -87,12 +87,12 @@ class Broker:
         return sum(max(place.offset, 0) for place in places)
 
 
-def frames_topic(site: Installation) -> str:
-    return f"frames-{site.options['prefix']}"
+def frames_topic(site: Installation, camera: str = "all") -> str:
+    return f"frames-{site.options['prefix']}.{camera}"
 
 
 def start_worker(site: Installation, disk: str = "a") -> Worker:
-    return site.start(disk, topics=f"{frames_topic(site)}=deepstream-minimal")
+    return site.start(disk, topics=f"{frames_topic(site, '*')}=deepstream-minimal")
 
 
 def cpu_of(process) -> float:

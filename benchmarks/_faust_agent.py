@@ -1,9 +1,11 @@
 """A Faust agent as its manual would have it, on wayfield's model: one table write and one send for each track.
 
-It has msgspec's decoder, and keeps models alive so that it never reads one back from the table.
+It has msgspec's decoder, and keeps models alive so that it never reads one back from the table. It starts
+from the models that the benchmark has left beside its folder.
 """
 
 import sys
+from pathlib import Path
 
 import faust
 
@@ -24,7 +26,7 @@ def main(broker: str, source: str, output: str, folder: str, partitions: str) ->
     )
     saved = app.Table("models", key_type=str, value_type=bytes)
     assignments = app.topic(output, key_type=str, value_type=bytes)
-    models: dict[str, RouteModel] = {}
+    models = {file.stem: RouteModel.from_bytes(file.read_bytes()) for file in Path(folder).parents[1].glob("*.model")}
 
     @app.agent(app.topic(source, key_type=bytes, value_type=bytes))
     async def cameras(values):

@@ -8,17 +8,20 @@ import resource
 import subprocess
 import sys
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks._bare_loop import assignment, decode
 from benchmarks._broker import SOURCE_PARTITIONS, Broker, cpu_of, frames_topic, real_kafka, start_worker
 from benchmarks._timing import spread
 from benchmarks._traffic import Sent, deepstream_frames, whole_tracks
+from wayfield import RouteModel
 
 CAMERAS = 100
 TRACKS, FRAMES = 2000, 900  # for each camera
-FAUST_TRACKS = 100  # all of them would take minutes. Its models stay smaller, so are quicker to write
+FAUST_TRACKS = 60  # all would take minutes, so it gets the middle ones, with models that have learned those before
 LEARNED_TRACKS = 400  # before the frames, so that wayfield has routes to judge open tracks by
 UNTIMED = 5 * CAMERAS
 ROUNDS = 3
@@ -73,6 +76,14 @@ def peer(broker: Broker, module: str, messages: list[Sent], python: str = sys.ex
             process.wait()
 
 
+def save_models(tracks: list[Sent], folder: Path) -> None:
+    models: dict[str, RouteModel] = defaultdict(RouteModel)
+    for camera, value in tracks:
+        assignment(models[camera], decode(value))
+    for camera, model in models.items():
+        (folder / f"{camera}.model").write_bytes(model.to_bytes())
+
+
 def quix_python() -> str:
     """Quix pins an older confluent-kafka, so it gets an environment of its own."""
     python = ROOT / ".cache" / "quix" / "bin" / "python"
@@ -105,10 +116,12 @@ def main() -> None:
     print("| --- " * 6 + "|")
     with real_kafka() as broker:
         tracks = whole_tracks(CAMERAS, TRACKS)
+        middle = len(tracks) // 2
+        save_models(tracks[:middle], broker.folder)
         rounds = [
             {
                 "Wayfield": wayfield(broker, tracks),
-                "Textbook Faust agent": peer(broker, "_faust_agent", tracks[: FAUST_TRACKS * CAMERAS]),
+                "Textbook Faust agent": peer(broker, "_faust_agent", tracks[middle : middle + FAUST_TRACKS * CAMERAS]),
                 "Bare loop, no state": peer(broker, "_bare_loop", tracks),
             }
             for _ in range(ROUNDS)

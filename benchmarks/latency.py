@@ -7,7 +7,7 @@ a copy of the pipeline, given one frame at a time, says which frame that is.
 import json
 import time
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import psutil
@@ -20,12 +20,15 @@ from streams.events import Anomaly, Assignment, encode_event
 from streams.formats import decode
 from streams.records import BatchBuilder
 from streams.service.topics import OUTPUT_PARTITIONS
-from tools.installation import Installation, wait_for
+from tools.installation import Installation, Worker, wait_for
 
-CAMERAS = (20, 200)
-LEARNED_TRACKS = 400
+# Cameras, what they send, and whether each has a topic of its own.
+LOADS = [(25, "frames", False), (250, "frames", False), (250, "frames", True), (1000, "tracks", False)]
+LEARNED_TRACKS, LIGHTLY_LEARNED = 400, 100
+TRACKS_PER_SECOND = 1 / 3
 LEAD_FRAMES = 15 * FRAME_RATE  # sent at once, so that tracks are ending by the time that the clock starts
 SECONDS = 30
+FRAMES = LEAD_FRAMES + SECONDS * FRAME_RATE
 
 
 def _identity(scene: int, event: dict) -> tuple:
@@ -33,12 +36,12 @@ def _identity(scene: int, event: dict) -> tuple:
 
 
 @cache
-def deciding_frames(frames: int) -> dict[tuple, int]:
+def deciding_frames() -> dict[tuple, int]:
     scenes, found = len(LAYOUTS), {}
     cameras = [Camera(str(scene)) for scene in range(scenes)]
     inputs = (
         ("wayfield", whole_tracks(scenes, LEARNED_TRACKS)),
-        ("deepstream-minimal", deepstream_frames(scenes, frames)),
+        ("deepstream-minimal", deepstream_frames(scenes, FRAMES)),
     )
     for format_name, messages in inputs:
         for place, (_, value) in enumerate(messages):
@@ -51,64 +54,86 @@ def deciding_frames(frames: int) -> dict[tuple, int]:
     return found
 
 
-def send_live(broker: Broker, site: Installation, messages: list[Sent], rate: float) -> list[tuple[float, dict]]:
+def send_live(
+    broker: Broker, site: Installation, messages: list[Sent], rate: float, topics: dict[str, str]
+) -> list[tuple[float, dict]]:
     """The events that come back, each with the seconds since the first message was due."""
     reader = Consumer({"bootstrap.servers": broker.address, "group.id": "none", "fetch.wait.max.ms": 100})
-    topics = site.topics.assignments, site.topics.anomalies
-    reader.assign(
-        [TopicPartition(topic, number, OFFSET_END) for topic in topics for number in range(OUTPUT_PARTITIONS)]
-    )
+    outputs = site.topics.assignments, site.topics.anomalies
+    reader.assign([TopicPartition(name, number, OFFSET_END) for name in outputs for number in range(OUTPUT_PARTITIONS)])
     reader.poll(1)
     started, sent, received = time.monotonic(), 0, []
     while (now := time.monotonic() - started) < len(messages) / rate + 0.5:
         for camera, value in messages[sent : (sent := int(now * rate) + 1)]:
-            broker.producer.produce(frames_topic(site), value, camera)
+            broker.producer.produce(topics[camera], value, camera)
         broker.producer.poll(0)
         received += [(time.monotonic() - started, record.value()) for record in reader.consume(1000, 0.005)]
     reader.close()
     return [(at, json.loads(value)) for at, value in received]
 
 
-def measure(broker: Broker, cameras: int, seconds: int = SECONDS) -> None:
-    count, rate = LEAD_FRAMES + seconds * FRAME_RATE, cameras * FRAME_RATE
-    frames, deciding = deepstream_frames(cameras, count), deciding_frames(count)
+def catch_up(broker: Broker, site: Installation, messages: list[Sent], topics: dict[str, str]) -> None:
+    for camera, value in messages:
+        broker.producer.produce(topics[camera], value, camera)
+    broker.producer.flush()
+    wait_for(lambda: broker.applied(site, *set(topics.values())), "the worker to catch up")
+
+
+def measure(broker: Broker, cameras: int, sending: str, own_topics: bool) -> None:
+    names = [camera for camera, _ in whole_tracks(cameras, 1)]
     with broker.installation() as site:
+        topic_of = site.source if sending == "tracks" else partial(frames_topic, site)
+        topics = {name: topic_of(name if own_topics else "all") for name in names}
+        if own_topics:
+            broker.create(*topics.values(), partitions=1)
+        if sending == "tracks":
+            rate = cameras * TRACKS_PER_SECOND
+            tracks = whole_tracks(cameras, LIGHTLY_LEARNED + round(SECONDS * TRACKS_PER_SECOND))
+            learned, lead, live = tracks[: LIGHTLY_LEARNED * cameras], [], tracks[LIGHTLY_LEARNED * cameras :]
+        else:
+            rate, frames = cameras * FRAME_RATE, deepstream_frames(cameras, FRAMES)
+            learned = whole_tracks(cameras, LEARNED_TRACKS)
+            lead, live = frames[: LEAD_FRAMES * cameras], frames[LEAD_FRAMES * cameras :]
         worker = start_worker(site).ready()
-        for topic, messages in (
-            (site.source("all"), whole_tracks(cameras, LEARNED_TRACKS)),
-            (frames_topic(site), frames[: LEAD_FRAMES * cameras]),
-        ):
-            broker.send(topic, messages)
-            wait_for(lambda topic=topic: broker.applied(site, topic), "the worker to catch up")
-        counters = "merge_seconds_count", "checkpoint_seconds_count"
-        counts = [worker.metric(f"wayfield_{name}") for name in counters]
-        cpu = cpu_of(worker.process)
-        received = send_live(broker, site, frames[LEAD_FRAMES * cameras :], rate)
+        catch_up(broker, site, learned, dict.fromkeys(names, site.source("all")))
+        catch_up(broker, site, lead, topics)
+        counted, cpu = _totals(worker), cpu_of(worker.process)
+        received = send_live(broker, site, live, rate, topics)
         cpu = cpu_of(worker.process) - cpu
-        wait_for(lambda: broker.applied(site, frames_topic(site)), "the worker to keep up", 3)
-        counts = [worker.metric(f"wayfield_{name}") - before for name, before in zip(counters, counts, strict=True)]
+        merges, checkpoints, saved = _totals(worker) - counted
         memory = psutil.Process(worker.process.pid).memory_info().rss
 
+    cells = [f"{cameras:,}", sending, "one each" if own_topics else "shared", f"{cpu / SECONDS:.2f}"]
+    cells += f"{memory / 1e6:.0f}", f"{saved / SECONDS / 1000:.0f}", f"{merges:.0f}, {checkpoints:.0f}"
+    delays = _delays(received, cameras) if sending == "frames" else {}
+    for kind in ("anomaly", "assignment"):
+        values = delays.get(kind)
+        cells.append(f"{np.median(values):.0f}, {np.percentile(values, 99):.0f} of {len(values):,}" if values else "")
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _totals(worker: Worker) -> np.ndarray:
+    counters = "merge_seconds_count", "checkpoint_seconds_count", "checkpoint_bytes_total"
+    return np.array([worker.metric(f"wayfield_{name}") for name in counters])
+
+
+def _delays(received: list[tuple[float, dict]], cameras: int) -> dict[str, list[float]]:
+    """In ms, by type of event."""
     delays = defaultdict(list)
     for at, event in received:
         camera = int(event["camera"].rpartition("-")[2])
-        if (number := deciding.get(_identity(camera % len(LAYOUTS), event), 0)) >= LEAD_FRAMES:
-            delays[event["type"]].append(1000 * (at - ((number - LEAD_FRAMES) * cameras + camera) / rate))
-    cells = [f"{cpu / seconds:.2f}", f"{1e6 * cpu / seconds / rate:.0f}", f"{memory / 1e6:.0f}"]
-    cells.append("{:.0f}, {:.0f}".format(*counts))
-    for values in (delays["anomaly"], delays["assignment"]):
-        shown = "{:.0f} / {:.0f} / {:.0f}".format(*np.percentile(values, [50, 99, 100])) if values else "none"
-        cells.append(f"{shown} ({len(values):,})")
-    print(f"| {cameras} | {' | '.join(cells)} |", flush=True)
+        if (number := deciding_frames().get(_identity(camera % len(LAYOUTS), event), 0)) >= LEAD_FRAMES:
+            delays[event["type"]].append(1000 * (at - (number - LEAD_FRAMES + camera / cameras) / FRAME_RATE))
+    return delays
 
 
 def main() -> None:
-    late = "ms: median / p99 / most (count)"
-    print(f"| Cameras | Cores | CPU, µs a frame | Memory, MB | Merges, checkpoints | Alerts, {late} | Assignments |")
-    print("| --- " * 7 + "|")
+    costs = "Cores | Memory, MB | Changelog, KB/s | Merges, checkpoints"
+    print(f"| Cameras | Sending | Topics | {costs} | Alerts: median, p99 ms | Assignments: median, p99 ms |")
+    print("| --- " * 9 + "|")
     with real_kafka() as broker:
-        for cameras in CAMERAS:
-            measure(broker, cameras)
+        for load in LOADS:
+            measure(broker, *load)
 
 
 if __name__ == "__main__":
