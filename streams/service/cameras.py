@@ -31,7 +31,7 @@ REPORT_SECONDS = 1.0
 STUCK_SECONDS = 2.0
 # A fetch costs aiokafka milliseconds, so they are paced: the longest wait in ms, and the bytes that end it early.
 WHEN_IDLE = (1000, 1)
-WHEN_BUSY = (50, 256 << 10)
+WHEN_BUSY = (30, 256 << 10)
 WHEN_RECOVERING = (50, 1)  # every question about offsets waits behind the fetch
 BUSY_RECORDS = 10  # in a round
 # How aiokafka answers a question about offsets during a rebalance or an outage. If it lasts, the watchdog steps in.

@@ -31,8 +31,8 @@ from streams.sources import SourceTopic
 log = logging.getLogger(__name__)
 
 # Latency paid for fuller batches: the broker gathers messages, and then we do.
-FETCH_SECONDS = 0.1
-GATHER_SECONDS = 0.02
+FETCH_SECONDS = 0.08
+GATHER_SECONDS = 0.005
 GATHER_MESSAGES = 5000
 BATCH_BYTES = 256 << 10
 COMMIT_SECONDS = 0.5

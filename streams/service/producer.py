@@ -34,7 +34,7 @@ class Producer:
                 "queue.buffering.max.kbytes": 128 << 10,
                 "partitioner": "murmur2_random",  # the same as Java clients
                 "allow.auto.create.topics": False,
-                "linger.ms": 10,
+                "linger.ms": 5,
                 "logger": logging.getLogger("kafka"),
                 "on_delivery": self._on_delivery,
                 "delivery.report.only.error": on_written is None,
