@@ -6,11 +6,13 @@ import time
 import urllib.request
 from collections import Counter
 from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import click
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
+from streams.service.layout import partition_of
 from streams.service.settings import ServiceSettings
 from streams.service.topics import Topics
 from wayfield.demo.broker import embedded_broker
@@ -21,13 +23,16 @@ from wayfield.simulator.hub import MONDAY_MORNING
 
 HUB = Hub()
 PATIENCE_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
+SILENT_SECONDS = 120
 
 
 def show(out: Path, seconds: float) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    settings = ServiceSettings(partitions=4)
-    topics = Topics(settings)
     cameras = [camera.name for camera in cameras_of(HUB)]
+    # The embedded broker keeps 5 MB a partition. That holds one camera's hour, so none may share with another.
+    enough = next(n for n in count(1) if len({partition_of(camera, n) for camera in cameras}) == len(cameras))
+    settings = ServiceSettings(partitions=enough)
+    topics = Topics(settings)
     partitions = {spec.name: spec.partitions for spec in topics.needed()}
     partitions |= {settings.source_prefix + camera: 1 for camera in cameras}
     recording, pictures, port = out / "hub.csv", out / "pictures", free_port()
@@ -90,7 +95,7 @@ def _follow(consumer: Consumer, topics: Topics, children: list[Child]) -> None:
                 flagged[planted[track] is not None] += event["anomaly"] is not None
             elif line := _describe(event):
                 click.echo(f"{event['time'][11:19]}  {event['camera']:<12} {line}")
-        if time.monotonic() - last_heard > PATIENCE_SECONDS:
+        if time.monotonic() - last_heard > SILENT_SECONDS:
             raise click.ClickException(f"{len(awaited):,} tracks were never assigned. See {children[0].log}")
     odd = sum(kind is not None for kind in planted.values())
     click.echo(
