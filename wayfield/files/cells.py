@@ -63,12 +63,13 @@ class Cells:
         return f"coalesce({', '.join(readings[::-1] if self._settings.date_format else readings)})"
 
     def _name(self, role: str) -> str:
-        """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00. Looking for a dot saves time."""
+        """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00. The first cases save time."""
         text = self._text(role)
         name = f"nfc_normalize(trim(replace({text}, chr(160), ' ')))"
         float_id = rf"regexp_full_match({name}, '-?\d{{1,15}}\.0+|-?\d\.\d{{6,}}e\+0\d') AND {name}::DOUBLE % 1 = 0"
+        tidy = f"strlen({text}) = length({text}) AND NOT starts_with({text}, ' ') AND NOT ends_with({text}, ' ')"
         return (
-            f"CASE WHEN NOT contains({text}, '.') THEN {name}"
+            f"CASE WHEN NOT contains({text}, '.') THEN CASE WHEN {tidy} THEN {text} ELSE {name} END"
             f" WHEN TRY({float_id}) THEN {name}::DOUBLE::BIGINT::VARCHAR ELSE {name} END"
         )
 
