@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from wayfield import RouteModel, Track
 from wayfield.simulator import Hub, simulate
 
-DAY_TRACKS = 143_000  # an average day; weekdays are busier
+DAY_TRACKS = 155_000  # an average day; weekdays are busier
 
 
 def main() -> None:
