@@ -31,15 +31,20 @@ def match_distance(header: Record, rules: Record) -> float:
 
 
 @kernel
-def nearest_cluster(clusters: Array, count: int, cluster: Record, skip: int, limit: float) -> tuple[int, float]:
+def _within_reach(a: Record, b: Record, limit: float) -> bool:
+    return anchor_distance(a.line, b.line) < (REACH_SHARE * limit) ** 2
+
+
+@kernel
+def _nearest_cluster(clusters: Array, count: int, cluster: Record, limit: float) -> int:
     """The cluster within reach whose δ is least and below `limit`, or -1."""
     nearest, least = -1, limit
     for i in range(count):
-        if i != skip and anchor_distance(cluster.line, clusters[i].line) < (REACH_SHARE * limit) ** 2:
+        if _within_reach(cluster, clusters[i], limit):
             distance = field_distance(cluster, clusters[i], least)
             if distance < least:
                 nearest, least = i, distance
-    return nearest, least
+    return nearest
 
 
 @kernel
@@ -47,7 +52,7 @@ def learn_cluster(header: Record, rules: Record, clusters: Array, single: Array)
     """Learn one track, given as an array of one cluster."""
     track = single[0]
     track.used_at_track, track.used_at_time = header.tracks, header.now
-    nearest, _ = nearest_cluster(clusters, header.clusters, track, -1, match_distance(header, rules))
+    nearest = _nearest_cluster(clusters, header.clusters, track, match_distance(header, rules))
     if nearest >= 0:
         merge_clusters(clusters[nearest], track)
         return
@@ -147,9 +152,7 @@ def merge_close_clusters(header: Record, rules: Record, clusters: Array) -> None
 
 @kernel
 def _distance_within(a: Record, b: Record, limit: float) -> float:
-    if anchor_distance(a.line, b.line) >= (REACH_SHARE * limit) ** 2:
-        return np.inf
-    return field_distance(a, b, limit)
+    return field_distance(a, b, limit) if _within_reach(a, b, limit) else np.inf
 
 
 @kernel
