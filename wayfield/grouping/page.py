@@ -4,20 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from clustering.grouping.grouping import Grouping
 from clustering.grouping.settings import GroupSettings
 from wayfield.grouping.drawing import CLOSE_UP, DEVIATIONS, card, group_map
 from wayfield.report.page import MAX_DRAWN_CAMERAS
-from wayfield.report.templating import templates
+from wayfield.report.templating import templates_of
 
 MAX_CARDS = 1500  # on the whole page, which keeps it near 15 MB
 
-_templates = templates.overlay(
-    loader=jinja2.ChoiceLoader([jinja2.PackageLoader("wayfield.grouping"), jinja2.PackageLoader("wayfield.report")])
-)
+_templates = templates_of("wayfield.grouping")
 
 
 def write_page(

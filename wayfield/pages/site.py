@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import jinja2
-
 from streams.service.figures import Figures
 from streams.service.http import Response
 from streams.service.tally import RECENT_ALERTS
@@ -19,7 +17,7 @@ from wayfield.pages.settings import PageSettings
 from wayfield.report import Anomaly
 from wayfield.report.picture import Picture, load_picture, pictures_in
 from wayfield.report.route_map import RouteMap
-from wayfield.report.templating import moment, templates
+from wayfield.report.templating import moment, templates_of
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +27,7 @@ MARKED_ANOMALIES = 3
 MARKED_SECONDS = 3600  # before the camera's last sighting
 SILENT_SECONDS = 15 * 60
 
-_templates = templates.overlay(
-    loader=jinja2.ChoiceLoader([jinja2.PackageLoader("wayfield.pages"), jinja2.PackageLoader("wayfield.report")])
-)
+_templates = templates_of("wayfield.pages")
 
 
 class Standing(NamedTuple):

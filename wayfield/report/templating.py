@@ -46,3 +46,9 @@ templates.filters.update(
     counted=counted,
     words=lambda kind: kind.replace("_", " ").capitalize(),
 )
+
+
+def templates_of(package: str) -> jinja2.Environment:
+    """A package's own templates, which may extend and include the report's."""
+    loaders = [jinja2.PackageLoader(package), jinja2.PackageLoader("wayfield.report")]
+    return templates.overlay(loader=jinja2.ChoiceLoader(loaders))
