@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from clustering.field import field_distance, prune_field
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import CLUSTER, MAX_CLUSTERS, Array, Record
 from clustering.summary import anchor_distance, fade_cluster, merge_clusters
 
@@ -118,7 +118,7 @@ def calibrate(header: Record, clusters: Array, tracks_passed: int) -> None:
     header.evictions = 0
 
 
-@kernel
+@allocating_kernel
 def merge_close_clusters(header: Record, rules: Record, clusters: Array) -> None:
     """Merge the closest pair while its δ is below c_m."""
     limit = rules.merge_distance
@@ -155,6 +155,6 @@ def _distance_within(a: Record, b: Record, limit: float) -> float:
     return field_distance(a, b, limit) if _within_reach(a, b, limit) else np.inf
 
 
-@kernel
+@allocating_kernel
 def new_cluster() -> Array:
     return np.zeros(1, CLUSTER)

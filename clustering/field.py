@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import HEADING_X, HEADING_Y, MAX_VECTORS, WEIGHT, Array, Record, X, Y
 from clustering.lines import TINY, heading_at, length_of, norm, resampled
 
@@ -17,7 +17,7 @@ HEADING_WEIGHT = 0.05  # in the distance between two vectors, against their posi
 FAINT_SHARE = 0.15  # of a field's heaviest vector; lighter ones are the strays of a few tracks
 
 
-@kernel
+@allocating_kernel
 def sample_field(path: Array, cluster: Record) -> None:
     """Make a path the field of an empty cluster."""
     cluster.size = min(max(round(length_of(path) / SPACING) + 1, 2), MAX_VECTORS)
@@ -34,7 +34,7 @@ def _squared_distance(a: Array, i: int, b: Array, j: int) -> float:
     return dx * dx + dy * dy + np.float32(HEADING_WEIGHT**2) * (turn_x * turn_x + turn_y * turn_y)
 
 
-@kernel
+@allocating_kernel
 def _directed_distance(source: Record, target: Record) -> float:
     nearest = np.full(MAX_VECTORS, np.inf, np.float32)
     a, b = source.vectors, target.vectors
@@ -54,7 +54,7 @@ def field_distance(a: Record, b: Record, limit: float) -> float:
     return there if there >= limit else there + _directed_distance(b, a)
 
 
-@kernel
+@allocating_kernel
 def merge_fields(into: Record, other: Record) -> None:
     """Cover the ground of both. Where they share a place, take the weighted mean and the sum of the weights."""
     a, b, size = into.vectors, other.vectors, into.size

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clustering.band import measure_route
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.lanes import lane_edges
 from clustering.layout import ANCHORS, LINE_POINTS, Array, Record
 from clustering.lines import TINY, heading_at, length_of, locate_point_of
@@ -25,7 +25,7 @@ def _steadied(variance: float, tracks: float) -> float:
     return math.sqrt(pooled + MIN_SPREAD**2)
 
 
-@kernel
+@allocating_kernel
 def _pool(flow: Record, clusters: Array, members: Array, portions: Array) -> Array:
     """Fill an empty flow from the given portion of each member cluster. Gives each member's offset from its line."""
     for m in range(len(members)):
@@ -50,7 +50,7 @@ def _pool(flow: Record, clusters: Array, members: Array, portions: Array) -> Arr
     return shifts
 
 
-@kernel
+@allocating_kernel
 def describe_flow(flow: Record, clusters: Array, members: Array, scatter: Array) -> Array:
     """Fill an empty flow from a group of clusters. Gives each member's offset from its line."""
     shifts = _pool(flow, clusters, members, np.full(len(members), 1.0))
@@ -73,7 +73,7 @@ def _moments(offsets: Array, start: int, stop: int) -> tuple[float, float, float
     return mass, total / mass, squares / mass - (total / mass) ** 2
 
 
-@kernel
+@allocating_kernel
 def split_lanes(flow: Record, lanes: Array, clusters: Array, members: Array, shifts: Array, known_lanes: int) -> int:
     """If a flow has lanes, describe them in the empty `lanes` and give their number. Otherwise give 0."""
     if flow.weight < MIN_TRACKS_FOR_LANES:
@@ -101,7 +101,7 @@ def split_lanes(flow: Record, lanes: Array, clusters: Array, members: Array, shi
     return len(edges) - 1
 
 
-@kernel
+@allocating_kernel
 def _narrow(lane: Record, shift: float, excess_variance: float) -> None:
     """Correct a lane for the clusters that straddle it and its neighbours."""
     line, mean_spread = lane.line.copy(), 0.0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clustering.band import may_follow, measure_route
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import heading_at, locate_point_of, norm, resampled, value_along
 
@@ -81,7 +81,7 @@ def _at_door(routes: Array, host_weights: Array, f: int, end: int) -> bool:
     return bool(flow.weight > host_weights[f] and not taken_up)
 
 
-@kernel
+@allocating_kernel
 def dissolve_fragments(routes: Array, count: int) -> None:
     """Set to 0 the weight of each flow that lies on a longer one, unless it runs from door to door itself."""
     host_weights, dissolved = np.zeros(count), np.zeros(count, np.bool_)
@@ -136,7 +136,7 @@ def _continues(head: Record, tail: Record) -> bool:
     )
 
 
-@kernel
+@allocating_kernel
 def _extend(head: Record, tail: Record) -> None:
     joint = locate_point_of(head.line, LINE_POINTS - 1, tail.line, float(tail.length))[1]
     skipped = int(joint * (LINE_POINTS - 1)) + 1 if joint >= 0 else 0

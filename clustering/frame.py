@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clustering.band import measure_route
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import LINE_POINTS, OFFSET_BINS, RECENT_TRACKS, Array, Record, X, Y
 from clustering.lines import norm
 from clustering.norms import move_norms
@@ -39,7 +39,7 @@ def measure_scene(header: Record, routes: Array) -> tuple[float, float, float]:
     return centre_x, centre_y, size
 
 
-@kernel
+@allocating_kernel
 def _reach(header: Record, routes: Array, count: int, dx: float, dy: float) -> float:
     farthest = np.full(int(count * STRAY_SHARE + 0.75) + 1, -np.inf)  # in rising order
     for i in range(count):
@@ -88,7 +88,7 @@ def _move_line(line: Array, stretch: float, dx: float, dy: float) -> None:
         line[i, 0], line[i, 1] = line[i, 0] * stretch + dx, line[i, 1] * stretch + dy
 
 
-@kernel
+@allocating_kernel
 def _move_cluster(cluster: Record, stretch: float, dx: float, dy: float) -> None:
     _move_line(cluster.line, stretch, dx, dy)
     vectors = cluster.vectors

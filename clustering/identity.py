@@ -6,7 +6,7 @@ in that time it has its id back, so that a borderline route is not a stream of n
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import MAX_DORMANT_ROUTES, ROUTE, Array, Record
 from clustering.matching import log_likelihood
 from clustering.summary import anchor_distance
@@ -16,7 +16,7 @@ SAME_LINE = 0.003  # a route that has moved less is the same one, without furthe
 ALIKE_LINES = 0.08  # as near as a dormant route must be to wake
 
 
-@kernel
+@allocating_kernel
 def adopt_routes(header: Record, routes: Array, found: Array) -> tuple[Array, Array, Array]:
     """Put the routes just found in the table, with the ids that they inherit. A new one has id 0.
 
@@ -64,7 +64,7 @@ def _likeliest(route: Record, among: Array) -> int:
     return best
 
 
-@kernel
+@allocating_kernel
 def _inherit_ids(old: Array, live: int, new: Array) -> Array:
     """Hand on ids, the best claim first, and say which old routes live on.
 

@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled."""
+"""How kernels are compiled."""
 
 import inspect
 import zlib
@@ -14,6 +14,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
+    """For a function that works only on the arrays that it is given. It counts no references, which is much quicker."""
+    return _compile(function, allocates=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """For a function that makes an array, or gets one from another kernel. As a plain `kernel` it would leak it."""
+    return _compile(function, allocates=True)
+
+
+def _compile(function: Function, allocates: bool) -> Function:
     """Compile on first use, and keep the result on disk.
 
     There is no fast-math, which would let the arithmetic differ from one processor to another.
@@ -22,7 +32,7 @@ def kernel(function: Function) -> Function:
     # The cache file is named after the function, so a name that depends on its folder and this one never goes stale.
     function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
     options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(**options)(function)
+    compiled: Any = numba.njit(**options, _nrt=allocates, forceinline=not allocates)(function)
     _hasten(compiled)
     return cast(Function, compiled)
 

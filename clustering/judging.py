@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import (
     KINK,
     LOITERING,
@@ -41,7 +41,7 @@ def is_warm(header: Record, rules: Record) -> bool:
     return bool(header.tracks - header.changed_at >= rules.warm_up_tracks)
 
 
-@kernel
+@allocating_kernel
 def measure(header: Record, norms: Array, path: Array, t: Array, x: Array, y: Array) -> tuple[Array, Array, Array]:
     """The amount of each oddness in a track; then its steps and stays, to learn from."""
     oddities, steps, stays = np.zeros(ODDNESSES, ODDITY), steps_of(path), path_of(header, t, x, y, STAY_RADIUS)

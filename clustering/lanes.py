@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import Array
 from clustering.lines import TINY
 
@@ -26,7 +26,7 @@ SMOOTHINGS = (1, 3, 8, 20, 50)
 FITTING_ROUNDS = 8
 
 
-@kernel
+@allocating_kernel
 def lane_edges(histogram: Array, known_lanes: int) -> Array:
     """The bins at which lanes begin, in order, and lastly the histogram's length."""
     start, stop = 0, len(histogram)
@@ -47,7 +47,7 @@ def lane_edges(histogram: Array, known_lanes: int) -> Array:
     return edges[: lanes + 1]
 
 
-@kernel
+@allocating_kernel
 def _best_mixture(counts: Array, known_lanes: int) -> tuple[Array, Array]:
     """Try the peaks of ever smoother copies of the histogram as lanes. Gives the best centres and their density."""
     best, best_centres, best_density = -np.inf, np.zeros(1), np.zeros(0)
@@ -93,7 +93,7 @@ def _fit_band(counts: Array) -> float:
     return best
 
 
-@kernel
+@allocating_kernel
 def _peaks(padded: Array) -> Array:
     highest = 0.0
     for value in padded:
@@ -106,7 +106,7 @@ def _peaks(padded: Array) -> Array:
     return peaks[:count]
 
 
-@kernel
+@allocating_kernel
 def _fit(counts: Array, centres: Array) -> tuple[float, Array]:
     """Move the centres by expectation-maximisation. Gives the log-likelihood (-inf for unfit lanes) and the density."""
     lanes, bins = len(centres), len(counts)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import LINE_POINTS, Array
 
 TINY = 1e-9
@@ -40,7 +40,7 @@ def length_of(line: Array) -> float:
     return total
 
 
-@kernel
+@allocating_kernel
 def resampled(line: Array, count: int) -> Array:
     """`count` rows at even steps from the line's start to its end. Further columns are interpolated too."""
     out = np.empty((count, line.shape[1]), np.float32)

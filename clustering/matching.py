@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clustering.band import may_follow
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import LINE_POINTS, Array, Record
 from clustering.lines import locate_point_of, value_along
 
@@ -77,7 +77,7 @@ def log_likelihood(route: Record, line: Array) -> float:
     )
 
 
-@kernel
+@allocating_kernel
 def route_chances(routes: Array, count: int, line: Array) -> tuple[int, Array]:
     """The likeliest route, or -1 if none fits, and each route's chance."""
     chances, best = np.zeros(count), -1

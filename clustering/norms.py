@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import GRID, HEADINGS, STAY_BINS, STEP, Array, Record
 from clustering.lines import TINY, angle_of, length_of, resampled
 
@@ -22,7 +22,7 @@ def cell_at(x: float, y: float) -> int:
     return int(min(max(y / CELL + GRID / 2, 0), GRID - 1)) * GRID + int(min(max(x / CELL + GRID / 2, 0), GRID - 1))
 
 
-@kernel
+@allocating_kernel
 def steps_of(path: Array) -> Array:
     """A path as even steps, each with its place, time, heading, speed and turn. None if it is too short for that."""
     length = length_of(path)
@@ -120,7 +120,7 @@ def fade_norms(norms: Array, factor: float) -> None:
                 values[k] *= kept
 
 
-@kernel
+@allocating_kernel
 def move_norms(norms: Array, stretch: float, dx: float, dy: float) -> None:
     """Follow a change of frame, in which a point went to stretch × point + (dx, dy)."""
     old = norms.copy()

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel
 from clustering.layout import Array, Record
 
 PATH_STEP = 0.014
 FAR_AWAY = 1000.0  # keeps a wild position within single precision
 
 
-@kernel
+@allocating_kernel
 def path_of(header: Record, t: Array, x: Array, y: Array, step: float) -> Array:
     """A row for each run of sightings that stay within a step: their mean x, y and time, then their first and last.
 

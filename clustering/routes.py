@@ -4,7 +4,7 @@ import numpy as np
 
 from clustering.flows import describe_flow, split_lanes
 from clustering.fragments import chain_fragments, dissolve_fragments
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel
 from clustering.layout import MAX_CLUSTERS, MAX_ROUTES, ROUTE, Array
 from clustering.separation import group_clusters
 
@@ -12,7 +12,7 @@ MIN_ROUTE_LENGTH = 0.1
 MIN_TRAFFIC_SHARE = 0.002  # for a new route; on a busy camera, a few odd tracks resemble each other by chance
 
 
-@kernel
+@allocating_kernel
 def find_routes(clusters: Array, count: int, min_tracks: float) -> Array:
     """The routes, without ids, busiest first. Also tells each cluster which group it is in."""
     member_of, groups = group_clusters(clusters, count)
@@ -48,7 +48,7 @@ def find_routes(clusters: Array, count: int, min_tracks: float) -> Array:
     return _busiest(flows, found)
 
 
-@kernel
+@allocating_kernel
 def _members(member_of: Array, group: int) -> Array:
     members, count = np.empty(len(member_of), np.int64), 0
     for i in range(len(member_of)):
@@ -57,7 +57,7 @@ def _members(member_of: Array, group: int) -> Array:
     return members[:count]
 
 
-@kernel
+@allocating_kernel
 def _busiest(flows: Array, count: int) -> Array:
     routes = np.zeros(MAX_ROUTES, ROUTE)
     for kept in range(MAX_ROUTES):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import ANCHORS, Array, Record
 from clustering.lines import TINY, anchor
 
@@ -39,7 +39,7 @@ GROUP = np.dtype(
 )
 
 
-@kernel
+@allocating_kernel
 def group_clusters(clusters: Array, count: int) -> tuple[Array, Array]:
     """Join the least separated pair while it is too close to tell apart. Gives each cluster's group, and the groups."""
     groups, member_of = np.zeros(count, GROUP), np.arange(count)

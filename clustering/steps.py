@@ -13,7 +13,7 @@ from clustering.clusters import (
 )
 from clustering.frame import note_ends, reframe
 from clustering.identity import adopt_routes
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.judging import flag, is_warm, learn_norms, measure, overall_score
 from clustering.layout import LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
 from clustering.lines import length_of, resampled, rounded
@@ -32,7 +32,7 @@ CLOCK_RESET = 3600.0  # seconds; tracks arrive out of order by less
 LONGEST_SILENCE = 86_400.0
 
 
-@kernel
+@allocating_kernel
 def _match(header: Record, routes: Array, path: Array) -> tuple[int, float, int, int]:
     """The likeliest route's index and chance, then two more routes that fit. -1 stands for none."""
     if length_of(path) < MIN_TRACK_LENGTH:
@@ -48,12 +48,12 @@ def _match(header: Record, routes: Array, path: Array) -> tuple[int, float, int,
     return best, rounded(chances[best]) if best >= 0 else 0.0, second, third
 
 
-@kernel
+@allocating_kernel
 def likeliest_route(headers: Array, routes: Array, t: Array, x: Array, y: Array) -> int:
     return _match(headers[0], routes, path_of(headers[0], t, x, y, PATH_STEP))[0]
 
 
-@kernel
+@allocating_kernel
 def _route_gone_against(header: Record, routes: Array, steps: Array, oddity: Record) -> int:
     back = np.zeros((oddity.last - oddity.first + 1, 5), np.float32)
     for i in range(len(back)):
@@ -70,7 +70,7 @@ def _keep_time(header: Record, time: float) -> None:
         header.latest = time
 
 
-@kernel
+@allocating_kernel
 def take_track(
     headers: Array,
     rule_book: Array,
@@ -123,7 +123,7 @@ def take_track(
     return route, confidence, second, third, score, flagged, changed, header.tracks >= header.next_merge
 
 
-@kernel
+@allocating_kernel
 def flagged_among(headers: Array, rule_book: Array, norms: Array, points: Array, spans: Array) -> Array:
     flags = np.zeros(len(spans), np.bool_)
     for i in range(len(spans) if is_warm(headers[0], rule_book[0]) else 0):
@@ -134,7 +134,7 @@ def flagged_among(headers: Array, rule_book: Array, norms: Array, points: Array,
     return flags
 
 
-@kernel
+@allocating_kernel
 def merge_and_regroup(
     headers: Array, rule_book: Array, clusters: Array, routes: Array, norms: Array
 ) -> tuple[Array, Array, Array]:

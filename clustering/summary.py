@@ -6,14 +6,14 @@ All of it merges, so routes can be worked out from the clusters alone.
 import math
 
 from clustering.field import merge_fields, sample_field
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from clustering.layout import ANCHORS, LINE_POINTS, OFFSET_BINS, WEIGHT, Array, Record
 from clustering.lines import anchor, length_of, locate_point_of, resampled
 
 OFFSET_BIN = 0.004
 
 
-@kernel
+@allocating_kernel
 def sample_cluster(path: Array, seconds: float, cluster: Record) -> None:
     """Make an empty cluster the cluster of one track."""
     sample_field(path, cluster)

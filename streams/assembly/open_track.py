@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from streams.assembly.rows import NO_NAME, Struct, layout
 
 MAX_POINTS = 128
@@ -58,7 +58,7 @@ def distance(dx: float, dy: float) -> float:
     return math.sqrt(dx * dx + dy * dy)  # several times as fast as hypot
 
 
-@kernel
+@allocating_kernel
 def thin(points: np.ndarray) -> int:
     """Keep the ends, and points spread evenly over time and distance together, so that stops and travel both last."""
     last = points.shape[1] - 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from streams.assembly.clock import (
     FAR,
     MAX_SECONDS,
@@ -44,7 +44,7 @@ HASH_SHIFT = 31
 NUMBER_MASK = 2**HASH_SHIFT - 1
 
 
-@kernel
+@allocating_kernel
 def order_batch(
     clocks: np.ndarray,
     tallies: np.ndarray,
@@ -106,7 +106,7 @@ def order_batch(
     return _close(clock, rows, out)
 
 
-@kernel
+@allocating_kernel
 def order_silence(
     clocks: np.ndarray, tallies: np.ndarray, waiting: np.ndarray, quiet: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +133,7 @@ def silence_trusts_held(clocks: np.ndarray, quiet: float) -> bool:
     return quiet >= TRUST_STEP_AFTER or not held_is_step(clock)
 
 
-@kernel
+@allocating_kernel
 def _open(clock: Struct, waiting: np.ndarray, more: int) -> tuple[np.ndarray, np.ndarray]:
     rows = np.empty(len(waiting) + more, ROW)
     for index in range(len(waiting)):
@@ -142,7 +142,7 @@ def _open(clock: Struct, waiting: np.ndarray, more: int) -> tuple[np.ndarray, np
     return rows, np.empty(len(rows) + CONTROL_ROWS * more, ROW)
 
 
-@kernel
+@allocating_kernel
 def _close(clock: Struct, rows: np.ndarray, out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ready, waiting = out[: clock.emitted], rows[clock.head : clock.tail + clock.held].copy()
     clock.head = clock.tail = clock.emitted = 0

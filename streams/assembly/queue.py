@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from streams.assembly.rows import NO_NAME, NOTICE, Struct, layout, notice_is_due
 
 MAX_WAITING = 50_000  # rows; a camera whose clock is stuck would otherwise fill the memory
@@ -37,7 +37,7 @@ def notify(clock: Struct, tally: Struct, out: np.ndarray, notice: int, t: float)
         emit(clock, out, NOTICE, t, 0.0, notice)
 
 
-@kernel
+@allocating_kernel
 def accept(clock: Struct, rows: np.ndarray, count: int) -> None:
     """Sort the `count` rows after the tail into the queue. Rows with one time keep their order."""
     while count:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.jit import kernel
+from clustering.jit import allocating_kernel, kernel
 from streams.assembly.leaps import LEAP, NOT_HELD, SPIKE, TRAVEL, count_track, cover, doubt, judge_held, judge_last
 from streams.assembly.looks import grow_older, take_look
 from streams.assembly.open_track import MAX_POINTS, begin, distance, extend, majority_label
@@ -48,7 +48,7 @@ class Output(NamedTuple):
     points: np.ndarray
 
 
-@kernel
+@allocating_kernel
 def follow(
     scenes: np.ndarray, tallies: np.ndarray, tracks: np.ndarray, points: np.ndarray, rows: np.ndarray, names: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
