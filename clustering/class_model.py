@@ -1,7 +1,8 @@
 """One camera's model of one class of object: the kernels' arrays, and their results as Python values."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 
@@ -23,10 +24,11 @@ from clustering.layout import (
     Array,
     Record,
 )
+from clustering.lineup import Lineup
 from clustering.packing import pack, unpack
 from clustering.results import Census, Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
-from clustering.steps import flagged_among, likeliest_route, merge_and_regroup, take_track
+from clustering.steps import likeliest_route, likeliest_routes, merge_and_regroup, take_in_turn, take_track
 from clustering.track import Track
 
 SPREADS_IN_WIDTH = 4  # two on each side hold about 95% of the tracks
@@ -69,13 +71,20 @@ class ClassModel:
         route, confidence, second, third, score, flagged, changed, due = take_track(
             *self._arrays, self._oddities, track.t, track.x, track.y, learn
         )
-        ids = self._ids
-        alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
-        findings = explain(self._oddities, float(track.t[0]), ids) if flagged else ()
-        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed), due
+        return self._verdict(route, confidence, second, third, score, changed, track if flagged else None), due
 
-    def screen(self, points: Array, spans: Array) -> Array:
-        return flagged_among(self._header, self._rules, self._norms, points, spans)
+    def take_in_turn(self, lineup: Lineup, places: Array, learn: bool) -> Iterator[tuple[int, Verdict, Self | None]]:
+        """Each place that has a verdict. Where this model comes with it, regroup it before asking for the next."""
+        while len(places):
+            judged, taken = take_in_turn(*self._arrays, self._oddities, lineup.entries, lineup.points, places, learn)
+            places = places[taken:]
+            for place, route, confidence, second, third, score, flagged, changed, due in judged.tolist():
+                odd = lineup.track(place) if flagged else None
+                yield place, self._verdict(route, confidence, second, third, score, changed, odd), self if due else None
+
+    def routes_of(self, lineup: Lineup, places: Array) -> list[str | None]:
+        routes = likeliest_routes(self._header, self._routes, lineup.entries, lineup.points, places)
+        return [self._ids[route] if route >= 0 else None for route in routes.tolist()]
 
     def route_of(self, track: Track) -> str | None:
         route = likeliest_route(self._header, self._routes, track.t, track.x, track.y)
@@ -154,6 +163,14 @@ class ClassModel:
         if not self._is_sound():
             raise ValueError("its values are out of range")
         self._name_routes()
+
+    def _verdict(
+        self, route: int, confidence: float, second: int, third: int, score: float, changed: bool, flagged: Track | None
+    ) -> Verdict:
+        ids = self._ids
+        alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
+        findings = explain(self._oddities, float(flagged.t[0]), ids) if flagged else ()
+        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed)
 
     def _is_sound(self) -> bool:
         """The kernels turn these values into indices, and check no bounds."""

@@ -117,7 +117,7 @@ NORM = np.dtype(  # one cell of the grid; each field is a sum over the tracks th
     ]
 )
 
-# The last two are not stored.
+# The rest are not stored.
 STEP = np.dtype(
     [("cell", "i4")]
     + [(name, "f4") for name in ("x", "y", "seconds", "heading", "speed", "turn", "evidence")]
@@ -131,4 +131,9 @@ STEP = np.dtype(
 ODDITY = np.dtype(
     [(name, "f8") for name in ("amount", "score", "x", "y", "seconds", "observed", "usual")]
     + [("first", "i4"), ("last", "i4"), ("route", "i4"), ("flagged", "?")]  # first and last are steps
+)
+
+JUDGED = np.dtype(  # a place in a lineup, then what `take_track` gives
+    [("place", "i8"), ("route", "i8"), ("confidence", "f8"), ("second", "i8"), ("third", "i8"), ("score", "f8")]
+    + [(name, "?") for name in ("flagged", "changed", "due")]
 )

@@ -1,7 +1,8 @@
 """One camera's routes, learned a track at a time."""
 
+import heapq
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from clustering.class_model import ClassModel, rule_book
 from clustering.layout import Array
+from clustering.lineup import Lineup
 from clustering.results import Census, Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
 from clustering.track import Track
@@ -53,12 +55,7 @@ class RouteModel:
 
     def update(self, track: Track) -> Verdict:
         """Judge a track as `assign` does, then learn from it."""
-        model = self._model_of(track.object_class)
-        if model is None:
-            name = track.object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
-            model = self._classes[name] = ClassModel(name, self._rules)
-            if self._lineage is None:
-                self._lineage = zlib.crc32(np.array([track.t, track.x, track.y]).tobytes())
+        model = self._model_of(track.object_class) or self._add_class(track)
         verdict, due = model.take(track, True)
         if due:
             self._regroup(model)
@@ -69,13 +66,34 @@ class RouteModel:
         model = self._model_of(track.object_class)
         return model.route_of(track) if model else None
 
-    def screen(self, object_class: str, points: Array, spans: Array) -> Array:
-        """For many open tracks at once, whether `assign` would flag them. For the pipeline: nothing is checked.
+    def take_in_turn(self, lineup: Lineup, learn: bool) -> Iterator[tuple[int, Verdict]]:
+        """For the pipeline: `update` or `assign` for each track that has ended, and `assign` for each open one.
 
-        `points` has the rows t, x and y, and each row of `spans` is where one track's columns start and stop.
+        Gives places and verdicts, but none for an open track that is not flagged. It may have learned further tracks
+        than it has given, though never past a merge, so `take_changes` is always in step.
         """
-        model = self._model_of(object_class)
-        return model.screen(points, spans) if model else np.zeros(len(spans), np.bool_)
+        by_model = self._by_model(lineup)
+        strangers = [n for n in by_model.get(None, np.zeros(0)).tolist() if lineup.entries["ended"][n]]
+        if learn and strangers:
+            for place in strangers:
+                if not self._model_of(lineup.class_of(place)):
+                    self._add_class(lineup.track(place))
+            by_model, strangers = self._by_model(lineup), []
+        turns = [model.take_in_turn(lineup, places, learn) for model, places in by_model.items() if model]
+        if strangers:
+            turns.append((place, UNKNOWN, None) for place in strangers)
+        for place, verdict, due in turns[0] if len(turns) == 1 else heapq.merge(*turns):
+            if due:
+                self._regroup(due)
+            yield place, verdict
+
+    def routes_of(self, lineup: Lineup) -> list[str | None]:
+        """For the pipeline: `route_of` for each track."""
+        routes = np.full(len(lineup.entries), None)
+        for model, places in self._by_model(lineup).items():
+            if model:
+                routes[places] = model.routes_of(lineup, places)
+        return routes.tolist()
 
     def routes(self) -> list[Route]:
         """The present routes, class by class, busiest first."""
@@ -153,6 +171,25 @@ class RouteModel:
         if model is None and len(self._classes) >= MAX_CLASSES:
             return self._classes.get(OTHER_CLASS)
         return model
+
+    def _by_model(self, lineup: Lineup) -> dict[ClassModel | None, Array]:
+        """The places that each model is to take."""
+        labels = lineup.entries["label"]
+        present = set(labels.tolist())
+        if len(present) == 1:
+            return {self._model_of(lineup.names[present.pop()]): np.arange(len(labels))}
+        chosen: dict[ClassModel | None, Array] = {}
+        for label in present:
+            model = self._model_of(lineup.names[label])
+            chosen[model] = chosen[model] | (labels == label) if model in chosen else labels == label
+        return {model: mask.nonzero()[0] for model, mask in chosen.items()}
+
+    def _add_class(self, first: Track) -> ClassModel:
+        name = first.object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
+        self._classes[name] = ClassModel(name, self._rules)
+        if self._lineage is None:
+            self._lineage = zlib.crc32(np.array([first.t, first.x, first.y]).tobytes())
+        return self._classes[name]
 
     def _regroup(self, model: ClassModel) -> None:
         with self.around_merge():

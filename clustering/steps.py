@@ -1,4 +1,4 @@
-"""The kernels that Python calls: for a track, for the open tracks, and for the periodic merge."""
+"""The kernels that Python calls: for a track, for a lineup of them, and for the periodic merge."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from clustering.frame import note_ends, reframe
 from clustering.identity import adopt_routes
 from clustering.jit import allocating_kernel, kernel
 from clustering.judging import flag, is_warm, learn_norms, measure, overall_score
-from clustering.layout import LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
+from clustering.layout import JUDGED, LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
 from clustering.lines import length_of, resampled, rounded
 from clustering.matching import route_chances
 from clustering.norms import NORMS_HALF_LIFE, fade_norms
@@ -51,6 +51,15 @@ def _match(header: Record, routes: Array, path: Array) -> tuple[int, float, int,
 @allocating_kernel
 def likeliest_route(headers: Array, routes: Array, t: Array, x: Array, y: Array) -> int:
     return _match(headers[0], routes, path_of(headers[0], t, x, y, PATH_STEP))[0]
+
+
+@allocating_kernel
+def likeliest_routes(headers: Array, routes: Array, entries: Array, points: Array, places: Array) -> Array:
+    likeliest = np.empty(len(places), np.int64)
+    for i in range(len(places)):
+        span = slice(entries[places[i]].first, entries[places[i]].stop)
+        likeliest[i] = likeliest_route(headers, routes, points[0, span], points[1, span], points[2, span])
+    return likeliest
 
 
 @allocating_kernel
@@ -120,18 +129,50 @@ def take_track(
             single = new_cluster()
             sample_cluster(path, t[-1] - t[0], single[0])
             learn_cluster(header, rules, clusters, single)
-    return route, confidence, second, third, score, flagged, changed, header.tracks >= header.next_merge
+    return route, confidence, second, third, score, flagged, changed, learn and header.tracks >= header.next_merge
 
 
 @allocating_kernel
-def flagged_among(headers: Array, rule_book: Array, norms: Array, points: Array, spans: Array) -> Array:
-    flags = np.zeros(len(spans), np.bool_)
-    for i in range(len(spans) if is_warm(headers[0], rule_book[0]) else 0):
-        first, stop = spans[i, 0], spans[i, 1]
-        t, x, y = points[0, first:stop], points[1, first:stop], points[2, first:stop]
-        path = path_of(headers[0], t, x, y, PATH_STEP)
-        flags[i] = flag(headers[0], rule_book[0], measure(headers[0], norms, path, t, x, y)[0])
-    return flags
+def take_in_turn(
+    headers: Array,
+    rule_book: Array,
+    clusters: Array,
+    routes: Array,
+    norms: Array,
+    findings: Array,
+    entries: Array,
+    points: Array,
+    places: Array,
+    learn: bool,
+) -> tuple[Array, int]:
+    """Take a lineup's tracks at some places, up to the first that is flagged, changes the scene or calls for a merge.
+
+    An open track is never learned, and is left out unless it is flagged. Also gives how many places it got through.
+    """
+    judged, count = np.empty(len(places), JUDGED), 0
+    for taken in range(len(places)):
+        entry = entries[places[taken]]
+        span = slice(entry.first, entry.stop)
+        t, x, y = points[0, span], points[1, span], points[2, span]
+        if not entry.ended and not _would_flag(headers[0], rule_book[0], norms, t, x, y):
+            continue
+        one, count = judged[count], count + 1
+        one.place = places[taken]
+        one.route, one.confidence, one.second, one.third, one.score, one.flagged, one.changed, one.due = take_track(
+            headers, rule_book, clusters, routes, norms, findings, t, x, y, learn and entry.ended != 0
+        )
+        # Stopping just short of the warm-up's end keeps a census true of the tracks that were given.
+        nearly_warm = headers[0].tracks - headers[0].changed_at == rule_book[0].warm_up_tracks - 1
+        if one.flagged or one.changed or one.due or nearly_warm:
+            return judged[:count], taken + 1
+    return judged[:count], len(places)
+
+
+@allocating_kernel
+def _would_flag(header: Record, rules: Record, norms: Array, t: Array, x: Array, y: Array) -> bool:
+    if not is_warm(header, rules):
+        return False
+    return flag(header, rules, measure(header, norms, path_of(header, t, x, y, PATH_STEP), t, x, y)[0])
 
 
 @allocating_kernel

@@ -28,13 +28,6 @@ class Track:
                 f"values must be numbers within ±{LARGEST_VALUE:g}, and t must not go back"
             )
 
-    @classmethod
-    def unchecked(cls, points: Array, object_class: str) -> "Track":
-        """For the pipeline, whose rows of t, x and y are already checked: no copy is made."""
-        track = cls.__new__(cls)
-        track.t, track.x, track.y, track.object_class = points[0], points[1], points[2], object_class
-        return track
-
     def __len__(self) -> int:
         return len(self.t)
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
+from clustering.lineup import Lineup
 from clustering.model import RouteModel
 from clustering.results import Route, RouteChange, Verdict
 from clustering.settings import ModelSettings
-from clustering.track import Track
 from streams.alerts.desk import Desk, DeskState
 from streams.assembly.assembler import Assembler, AssemblyState
-from streams.assembly.outcomes import Outcome, Seen, Turn
+from streams.assembly.outcomes import Outcome, Seen, seen_in
 from streams.assembly.rows import NOTICES
 from streams.control import commands
 from streams.control.commands import Command, MuteKind, Refused
@@ -57,7 +57,7 @@ class Camera:
         self.name = name
         self.model = RouteModel(model_settings)
         self.frozen = False  # tracks are judged, but not learned
-        self.on_track: Callable[[Assignment, Track, Verdict], None] | None = None  # sees each track once it is learned
+        self.on_track: Callable[[Assignment, Seen, Verdict], None] | None = None  # sees each track once it is learned
         self._assembler = Assembler(settings or CameraSettings(), watched=True, camera=name)
         self._desk = Desk(name, alert_settings or AlertSettings())
         self._marks = Marks()
@@ -203,50 +203,55 @@ class Camera:
         # A summary comes before whatever follows its due time, so it has one place wherever a batch ends.
         events: list[Event] = []
         for outcome in outcomes:
-            if isinstance(outcome, Turn):
-                for track in outcome.looks.screen(outcome.start, outcome.stop, self.model.screen):
-                    events += self._desk.summaries(track.age)
-                    t, x, y = track.points
-                    verdict = self.model.assign(Track(t, x, y, track.object_class))
-                    events += self._desk.consider(self._assignment_id(track), track, verdict, True, self._marks.names)
-                continue
-            events += self._desk.summaries(outcome.age)
-            if isinstance(outcome, Seen):
-                self._learn(outcome, events)
+            if isinstance(outcome, Lineup):
+                self._judge(outcome, events)
             else:
+                events += self._desk.summaries(outcome.age)
                 identity = self._next_id("notice", outcome.time)
                 events.append(Notice(identity, self.name, instant(outcome.time), outcome.cause, NOTICES[outcome.cause]))
         events += self._desk.summaries(self._assembler.age, quiet)
         return events
 
-    def _learn(self, finished: Seen, events: list[Event]) -> None:
-        track_id, object_class, points, sightings, anchor, _, _ = finished
+    def _judge(self, lineup: Lineup, events: list[Event]) -> None:
+        desk, marks = self._desk, self._marks
         # The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers.
-        track = Track.unchecked(points, object_class)
-        verdict = self._marks.judge(self.model.assign(track) if self.frozen else self.model.update(track), track)
-        end = self._last_track_time = points.item(0, -1) + anchor
-        assignment = Assignment(
-            self._assignment_id(finished),
+        for place, verdict in self.model.take_in_turn(lineup, not self.frozen):
+            track = seen_in(lineup, place)
+            events += desk.summaries(track.age)
+            identity = event_id(self.name, track.track_id, track.clock_steps, *track.start)
+            if not track.ended:
+                events += desk.consider(identity, track, verdict, marks.names)
+                continue
+            if verdict.route in marks.forbidden:
+                verdict = marks.judge(verdict, track.points)
+            assignment = self._assignment(identity, track, verdict)
+            self._last_track_time = assignment.end
+            events.append(assignment)
+            events += desk.consider(identity, track, verdict, marks.names)
+            if changes := self.model.take_changes():
+                events += self._route_events(changes, assignment.end)
+            if self.on_track:
+                self.on_track(assignment, track, verdict)
+
+    def _assignment(self, identity: str, track: Seen, verdict: Verdict) -> Assignment:
+        route, score, confidence, alternatives, findings, _ = verdict
+        end = track.end + track.anchor
+        return Assignment(
+            identity,
             self.name,
-            track_id,
-            object_class,
+            track.track_id,
+            track.object_class,
             instant(end),
-            points.item(0, 0) + anchor,
+            track.start[0] + track.anchor,
             end,
-            sightings,
-            verdict.route,
-            verdict.confidence,
-            verdict.alternatives,
-            verdict.score,
-            verdict.anomaly,
-            self._marks.names.get(verdict.route or ""),
+            track.sightings,
+            route,
+            confidence,
+            alternatives,
+            score,
+            verdict.anomaly if findings else None,
+            self._marks.names.get(route or ""),
         )
-        events.append(assignment)
-        events += self._desk.consider(assignment.id, finished, verdict, False, self._marks.names)
-        if changes := self.model.take_changes():
-            events += self._route_events(changes, end)
-        if self.on_track:
-            self.on_track(assignment, track, verdict)
 
     def _route_events(self, changes: list[RouteChange], time: float) -> list[Event]:
         marks = self._marks
@@ -275,9 +280,6 @@ class Camera:
             self._desk.state.forbidden.pop(route_id, None)
         return events
 
-    def _assignment_id(self, track: Seen) -> str:
-        return event_id(self.name, track.track_id, track.clock_steps, *track.points[:, 0].tolist())
-
     def _next_id(self, kind: str, time: float) -> str:
         self._serial += 1
         return event_id(self.name, kind, self._serial, time)
@@ -292,5 +294,4 @@ def warm_up() -> None:
     camera.apply(batch.build())
     camera.tick_for(60.0)
     camera.finish()
-    camera.model.screen("", np.zeros((3, 1)), np.array([[0, 1]]))
     camera.tick_for(60.0)

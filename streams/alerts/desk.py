@@ -43,15 +43,13 @@ class Desk:
         self.state = state or DeskState()
         self._camera, self._settings = camera, settings
 
-    def consider(
-        self, assignment: str, track: Seen, verdict: Verdict, live: bool, names: Mapping[str, str]
-    ) -> list[Alert]:
-        """The alerts that a verdict leads to. The last call for each track has `live` false."""
+    def consider(self, assignment: str, track: Seen, verdict: Verdict, names: Mapping[str, str]) -> list[Alert]:
+        """The alerts that a verdict leads to. Every track comes here once it has ended."""
         alerts: list[Alert] = []
         for finding in verdict.findings:
             if self._admit(self.state.cases.setdefault(assignment, {}), finding, track):
-                alerts.append(self._anomaly(assignment, track, finding, live, names.get(finding.route or "")))
-        if not live and assignment in self.state.cases:
+                alerts.append(self._anomaly(assignment, track, finding, names.get(finding.route or "")))
+        if track.ended and assignment in self.state.cases:
             for kind, case in self.state.cases.pop(assignment).items():
                 if kind != FORBIDDEN and not case.muted:
                     self.state.budget.remember(case.score, track.age, self._settings)
@@ -92,7 +90,7 @@ class Desk:
         case.sent = self._spend(finding, track.age)
         if not case.sent and case.summary is None:
             case.summary = held.number
-            held.add(finding.kind, track.points.item(0, -1) + track.anchor, track.age)
+            held.add(finding.kind, track.end + track.anchor, track.age)
         if case.summary == held.number:
             if case.sent:
                 held.withdraw(finding.kind)
@@ -106,7 +104,7 @@ class Desk:
             return allowance.spend(age, self._settings.forbidden_alerts_per_hour)
         return self.state.budget.spend(finding.score, age, self._settings)
 
-    def _anomaly(self, assignment: str, track: Seen, finding: Finding, live: bool, route_name: str | None) -> Anomaly:
+    def _anomaly(self, assignment: str, track: Seen, finding: Finding, route_name: str | None) -> Anomaly:
         count = track.points.shape[1]
         _, x, y = track.points[:, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
         return Anomaly(
@@ -119,7 +117,7 @@ class Desk:
             score=finding.score,
             severity="high" if finding.kind == FORBIDDEN else severity_of(finding.score),
             message=sentence(track.track_id, finding, route_name),
-            live=live,
+            live=not track.ended,
             x=finding.x,
             y=finding.y,
             route=finding.route,
@@ -133,7 +131,7 @@ class Desk:
             id=event_id(assignment, "scene_change"),
             camera=self._camera,
             track_id=None,
-            time=instant(track.points.item(0, -1) + track.anchor),
+            time=instant(track.end + track.anchor),
             kind="scene_change",
             score=verdict.score,
             severity="high",

@@ -5,10 +5,11 @@ import zlib
 import msgspec
 import numpy as np
 
+from clustering.lineup import Lineup
 from streams.assembly.local_time import in_utc
 from streams.assembly.open_track import MAX_POINTS, OPEN_TRACK
 from streams.assembly.ordering import HASH_SHIFT, order_batch, order_silence, silence_trusts_held
-from streams.assembly.outcomes import Fault, Looks, Outcome, Turn, seen_in
+from streams.assembly.outcomes import Fault, Outcome
 from streams.assembly.queue import CLOCK
 from streams.assembly.rows import COUNTS, DISCARDS, NO_NAME, NOTICES, ROW, TALLY
 from streams.assembly.tracking import NO_NOTICE, SCENE, first_to_end, follow
@@ -140,21 +141,15 @@ class Assembler:
         while len(rows):
             if len(self._tracks) <= len(names):
                 self._make_room(min(self.open_tracks + len(rows), len(names), self._settings.max_open_tracks))
-            results, looked, points, taken = follow(
-                self._scene, self._tally, self._tracks, self._points, rows, len(names)
-            )
-            rows, looks, done = rows[taken:], Looks(looked, points, names) if len(looked) else None, 0
-            for result in results.tolist():
-                t, anchor, age, notice, _, _, _, _, looks_before, _, _ = result
-                if looks and looks_before > done:
-                    outcomes.append(Turn(looks, done, looks_before))
-                    done = looks_before
-                if notice == NO_NOTICE:
-                    outcomes.append(seen_in(result, points, names))
-                else:
-                    outcomes.append(Fault(_NOTICE_CAUSES[notice], t + anchor, age))
-            if looks and len(looked) > done:
-                outcomes.append(Turn(looks, done, len(looked)))
+            results, points, taken = follow(self._scene, self._tally, self._tracks, self._points, rows, len(names))
+            rows, done = rows[taken:], 0
+            if not len(results):
+                continue
+            for place in (results["notice"] != NO_NOTICE).nonzero()[0].tolist():
+                t, anchor, age, notice = results[["t", "anchor", "age", "notice"]].item(place)
+                outcomes += Lineup(results[done:place], points, names), Fault(_NOTICE_CAUSES[notice], t + anchor, age)
+                done = place + 1
+            outcomes.append(Lineup(results[done:], points, names))
         if len(names) > self._names_to_forget_at:
             self._forget_names()
         return outcomes

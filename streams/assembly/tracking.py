@@ -38,21 +38,20 @@ SCENE = layout(
     "idle_timeout now lull interval anchor left top right bottom diagonal earlier_diagonal age aged_to",
     "max_open open tracks clock_steps stepped_back watched results result_points looks",
 )
-# A track, whose points are the columns from `first` to `stop`; or else a notice. It comes after `looks` of the looks.
-RESULT = layout("t anchor age", "notice name label sightings clock_steps looks first stop")
+# An entry of a Lineup, or else a notice. An open track is there as it stood when it was worth a look.
+RESULT = layout("t anchor age start_t start_x start_y", "notice name label ended sightings clock_steps first stop")
 
 
 class Output(NamedTuple):
     results: np.ndarray
-    looks: np.ndarray  # open tracks as they stood, to be judged in their turn
     points: np.ndarray
 
 
 @allocating_kernel
 def follow(
     scenes: np.ndarray, tallies: np.ndarray, tracks: np.ndarray, points: np.ndarray, rows: np.ndarray, names: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Returns the results, the looks, the points of both, and how many rows it took.
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Returns the results, their points, and how many rows it took.
 
     `tracks` needs room for every name, up to the cap, and one more.
     """
@@ -66,9 +65,7 @@ def follow(
         most_points += tracks[slot].count + 1
     most_looks = min(len(rows), LOOKS_AT_ONCE + len(tracks)) * scene.watched
     most_points += most_looks * MAX_POINTS
-    out = Output(
-        np.empty(2 * (scene.open + len(rows)), RESULT), np.empty(most_looks, RESULT), np.empty((3, most_points))
-    )
+    out = Output(np.empty(2 * (scene.open + len(rows)) + most_looks, RESULT), np.empty((3, most_points)))
     start = 0
     while start < len(rows) and scene.looks < LOOKS_AT_ONCE:
         row, stop = rows[start], start + 1
@@ -92,12 +89,11 @@ def follow(
         elif row.kind == ANCHOR:
             scene.anchor = row.x
         elif row.kind == NOTICE:
-            _add_notice(scene, out, row.t, row.name)
+            _add_result(scene, out, row.t, row.name)
         start = stop
     results, result_points = out.results[: scene.results].copy(), out.points[:, : scene.result_points].copy()
-    looks = out.looks[: scene.looks].copy()
     scene.results = scene.result_points = scene.looks = 0
-    return results, looks, result_points, start
+    return results, result_points, start
 
 
 @kernel
@@ -177,7 +173,7 @@ def _take_frame(
         if slot >= 0 and row.kind == END:
             _end(scene, tally, tracks, points, slots, out, slot)
         elif slot >= 0 and scene.watched and take_look(scene, tracks[slot]):
-            _copy_track(scene, tracks[slot], points[slot], out, out.looks[scene.looks])
+            _copy_track(scene, tracks[slot], points[slot], out, False)
             scene.looks += 1
 
 
@@ -262,7 +258,7 @@ def _evict(
             oldest = slot
     tally.evictions += 1
     if notice_is_due(tally, CROWDED_NOTICE, scene.now):
-        _add_notice(scene, out, scene.now, CROWDED_NOTICE)
+        _add_result(scene, out, scene.now, CROWDED_NOTICE)
     _end(scene, tally, tracks, points, slots, out, oldest)
 
 
@@ -294,16 +290,17 @@ def _publish(scene: Struct, tally: Struct, track: Struct, points: np.ndarray, ou
     moved = False
     for index in range(track.count):
         moved |= points[1, index] != track.x or points[2, index] != track.y
-    _copy_track(scene, track, points, out, out.results[scene.results])
-    scene.results += 1
+    _copy_track(scene, track, points, out, True)
     tally.tracks += 1
     tally.short_tracks += not moved
     count_track(scene)
 
 
 @kernel
-def _copy_track(scene: Struct, track: Struct, points: np.ndarray, out: Output, result: Struct) -> None:
-    _stamp(scene, result, track.t, NO_NOTICE)
+def _copy_track(scene: Struct, track: Struct, points: np.ndarray, out: Output, ended: bool) -> None:
+    result = _add_result(scene, out, track.t, NO_NOTICE)
+    result.ended, result.clock_steps = ended, scene.clock_steps
+    result.start_t, result.start_x, result.start_y = points[0, 0], points[1, 0], points[2, 0]
     result.name, result.label, result.sightings = track.name, majority_label(track), track.sightings
     result.first, result.stop = scene.result_points, scene.result_points + track.count
     for axis in range(3):
@@ -313,12 +310,8 @@ def _copy_track(scene: Struct, track: Struct, points: np.ndarray, out: Output, r
 
 
 @kernel
-def _add_notice(scene: Struct, out: Output, t: float, notice: int) -> None:
-    _stamp(scene, out.results[scene.results], t, notice)
-    scene.results += 1
-
-
-@kernel
-def _stamp(scene: Struct, result: Struct, t: float, notice: int) -> None:
+def _add_result(scene: Struct, out: Output, t: float, notice: int) -> Struct:
+    result = out.results[scene.results]
     result.t, result.anchor, result.age, result.notice = t, scene.anchor, scene.age, notice
-    result.clock_steps, result.looks = scene.clock_steps, scene.looks
+    scene.results += 1
+    return result

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from typing import cast
 
 import msgspec
+import numpy as np
 
 from clustering.model import RouteModel
 from clustering.results import Finding, Kind, RouteChange, Verdict
-from clustering.track import Track
 from streams.control.commands import Refused, check_name
 from streams.events import FORBIDDEN
 
@@ -68,14 +68,12 @@ class Marks(msgspec.Struct):
         self.forbidden = sorted(self.forbidden + [ids[route] for route in other.forbidden if route in ids])
         self.parts |= {ids[part]: ids[whole] for part, whole in other.parts.items() if part in ids and whole in ids}
 
-    def judge(self, verdict: Verdict, track: Track) -> Verdict:
-        """The verdict on a finished track, with a first finding added if it took a forbidden route."""
-        if verdict.route not in self.forbidden:
-            return verdict
+    def judge(self, verdict: Verdict, points: np.ndarray) -> Verdict:
+        """The verdict on a finished track that seems to have taken a forbidden route. If that is sure, it says so."""
         all_forbidden = verdict.alternatives and all(other in self.forbidden for other in verdict.alternatives)
         if verdict.confidence < SURE and not all_forbidden:
             return verdict
-        t, x, y = (float(column[len(column) // 2]) for column in (track.t, track.x, track.y))
+        t, x, y = points[:, points.shape[1] // 2].tolist()
         finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
         return verdict._replace(findings=(finding, *verdict.findings))
 

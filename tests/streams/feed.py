@@ -2,6 +2,7 @@
 
 import json
 
+from clustering.track import Track
 from streams.camera import Camera
 from streams.events import Assignment, Notice
 from streams.formats import decode
@@ -34,7 +35,7 @@ class Fed:
 
     def __init__(self, bodies, settings=None):
         camera, self.tracks = Camera("gate", settings), []
-        camera.on_track = lambda _, track, verdict: self.tracks.append(track)
+        camera.on_track = lambda _, track, verdict: self.tracks.append(Track(*track.points))
         self.events = camera.apply(batch(bodies)) + camera.finish()
         self.assignments = [event for event in self.events if isinstance(event, Assignment)]
         self.notices = [event.cause for event in self.events if isinstance(event, Notice)]

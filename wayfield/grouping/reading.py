@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from clustering.grouping.pieces import Pieces, cut
 from clustering.grouping.settings import MAX_PIECES, CannotGroup, GroupSettings
 from clustering.track import Track
 from streams.assembly.assembler import Assembler
-from streams.assembly.outcomes import Fault, Outcome, Seen
+from streams.assembly.outcomes import Fault, Seen, seen_in
 from streams.assembly.rows import NOTICES
 from streams.records import Batch
 from streams.settings import CameraSettings
@@ -40,7 +40,6 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings,
             for outcome in _outcomes(assembler, batches):
                 if isinstance(outcome, Fault):
                     causes.add(outcome.cause)
-                if not isinstance(outcome, Seen):
                     continue
                 t, x, y = outcome.points
                 tracks.append((outcome.track_id, Track(t + outcome.anchor, x, y)))
@@ -58,7 +57,10 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings,
     return result
 
 
-def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Outcome]:
-    for batch in batches:
-        yield from assembler.take(batch)
-    yield from assembler.fall_silent(np.inf)
+def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Seen | Fault]:
+    for batch in chain(batches, [None]):
+        for outcome in assembler.take(batch) if batch else assembler.fall_silent(np.inf):
+            if isinstance(outcome, Fault):
+                yield outcome
+            else:
+                yield from (seen_in(outcome, place) for place in range(len(outcome.entries)))

@@ -6,16 +6,14 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-import numpy as np
-
 from clustering.results import Census, Verdict
-from clustering.track import Track
 from streams import events
 from streams.alerts.desk import sentence
+from streams.assembly.outcomes import Seen
 from streams.camera import Camera
 from streams.records import Record
 from wayfield.replay.outputs import Outputs
-from wayfield.replay.spill import read_back, spill
+from wayfield.replay.spill import Spill
 from wayfield.report import Anomaly, CameraReport, Published, Trail
 
 TRAILS = 400
@@ -37,7 +35,8 @@ class CameraRun:
         self._start, self._end = math.inf, -math.inf
 
     def run(self, records: Iterable[Record]) -> CameraReport:
-        with tempfile.TemporaryFile() as self._spilled:
+        with tempfile.TemporaryFile() as file:
+            self._spill = Spill(file)
             self._camera.on_track = self._keep
             for record in records:
                 self._publish(self._camera.apply(record))
@@ -45,8 +44,8 @@ class CameraRun:
             self._camera.on_track = None
             return self._look_back()
 
-    def _keep(self, assignment: events.Assignment, track: Track, verdict: Verdict) -> None:
-        spill(self._spilled, assignment, track)
+    def _keep(self, assignment: events.Assignment, track: Seen, verdict: Verdict) -> None:
+        self._spill.add(assignment, track.points)
         high = verdict.score > (self._oddest[0][0] if len(self._oddest) == ANOMALIES else 0)
         if high and (verdict.findings or self._camera.model.census().warm_up == 1):
             push = heapq.heappushpop if len(self._oddest) == ANOMALIES else heapq.heappush
@@ -84,15 +83,15 @@ class CameraRun:
         flagged: Counter[str] = Counter()
         trails = []
         stride = math.ceil(self._tracks / TRAILS)
-        for number, (assignment, track) in enumerate(read_back(self._spilled)):
-            route = model.route_of(track)
-            self._outputs.write_track(assignment, route)
-            if route:
-                by_route[route] += 1
-            if assignment.anomaly:
-                flagged[assignment.anomaly] += 1
-            if number % stride == 0:
-                trails.append(Trail(np.column_stack((track.x, track.y)), route))
+        done = 0
+        for assignments, lineup in self._spill.read_back():
+            final_routes = model.routes_of(lineup)
+            self._outputs.write_tracks(assignments, final_routes)
+            by_route.update(filter(None, final_routes))
+            flagged.update(assignment.anomaly for assignment in assignments if assignment.anomaly)
+            for place in range(-done % stride, len(assignments), stride):
+                trails.append(Trail(lineup.points_of(place)[1:].T.copy(), final_routes[place]))
+            done += len(assignments)
         start, end = (self._start, self._end) if self._tracks else (0.0, 0.0)
         anomalies = [anomaly for _, _, anomaly in self._oddest]
         history = [*self._history, (end, model.census())]
@@ -117,12 +116,13 @@ class CameraRun:
         )
 
 
-def _drawn(assignment: events.Assignment, track: Track, verdict: Verdict, names: Mapping[str, str]) -> Anomaly:
-    name, score, points = assignment.track_id, verdict.score, np.column_stack((track.x, track.y))
+def _drawn(assignment: events.Assignment, track: Seen, verdict: Verdict, names: Mapping[str, str]) -> Anomaly:
+    name, score, points = assignment.track_id, verdict.score, track.points[1:].T.copy()
     if not verdict.findings:
         message = f"Track {name} was not odd enough to be flagged."
-        return Anomaly(name, None, score, assignment.end, track.x[-1], track.y[-1], message, points, verdict.route)
+        x, y = points[-1]
+        return Anomaly(name, None, score, assignment.end, x, y, message, points, verdict.route)
     first = verdict.findings[0]
     message = " ".join(sentence(name, finding, names.get(finding.route or "")) for finding in verdict.findings)
-    time = first.time + assignment.end - track.t[-1]
+    time = first.time + assignment.end - track.end
     return Anomaly(name, first.kind, score, time, first.x, first.y, message, points, first.route)

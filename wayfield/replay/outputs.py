@@ -45,7 +45,8 @@ class Outputs:
         for event in events:
             self._events[type(event)].write(encode_as(event, self._alert_format) + b"\n")
 
-    def write_track(self, track: Assignment, final_route: str | None) -> None:
-        names = (as_cell(track.camera), as_cell(track.track_id))
-        verdict = (track.route, final_route, round(track.score, 6), track.anomaly)
-        self._tracks.writerow((*names, *verdict, as_cell(track.object_class), track.start, track.end, track.sightings))
+    def write_tracks(self, tracks: list[Assignment], final_routes: list[str | None]) -> None:
+        for track, final_route in zip(tracks, final_routes, strict=True):
+            names, kind = (as_cell(track.camera), as_cell(track.track_id)), as_cell(track.object_class)
+            verdict = (track.route, final_route, round(track.score, 6), track.anomaly)
+            self._tracks.writerow((*names, *verdict, kind, track.start, track.end, track.sightings))
