@@ -1,6 +1,7 @@
 """The one pipeline. Files and topics, frames and whole tracks, are cleaned, judged and learned here."""
 
 from collections.abc import Callable
+from itertools import cycle
 
 import msgspec
 import numpy as np
@@ -18,7 +19,8 @@ from streams.control.commands import Command, MuteKind, Refused
 from streams.control.marks import Marks
 from streams.control.model_file import ModelFile, decode_model, encode_model
 from streams.events import AlertKind, Assignment, Event, Notice, RouteEvent, event_id, instant
-from streams.messages import Frame, WholeTrack
+from streams.formats import decode
+from streams.messages import Frame
 from streams.records import Batch, BatchBuilder, Record, Tick, written_at
 from streams.settings import AlertSettings, CameraSettings
 
@@ -289,7 +291,12 @@ def warm_up() -> None:
     """Compile or load the kernels now, so that the first real record does not wait for them."""
     camera, batch = Camera(""), BatchBuilder("")
     steps = [float(step) for step in range(12)]
-    tracks = [WholeTrack(str(n), "", [n + t for t in steps], steps, [n % 2 * 9 + n / 1e3] * 12) for n in range(250)]
+    bodies = [
+        {"track_id": n, "t": [n + t for t in steps], "x": steps, "y": [n % 2 * 9 + n / 1e3] * 12} for n in range(250)
+    ]
+    tracks = [
+        decode(encode(body))[0] for body, encode in zip(bodies, cycle([msgspec.json.encode, msgspec.msgpack.encode]))
+    ]
     batch.add([*tracks, Frame(0.0, ["1"], [""], [0.0], [0.0])], "", 0, 0, 0.0)
     camera.apply(batch.build())
     camera.tick_for(60.0)

@@ -9,6 +9,7 @@ MAX_FRAME_OBJECTS = 5_000
 MAX_TRACK_POINTS = 100_000
 MAX_NAME_LENGTH = 256  # characters in a camera's name, a track's id or a class
 MAX_COORDINATE = 1e12
+EARLIEST_TIME, LATEST_TIME = -1e10, 1e19  # in any unit from seconds to nanoseconds
 
 
 class UnreadableMessage(ValueError):
@@ -39,11 +40,13 @@ class Frame(Envelope, gc=False):
 
 
 class WholeTrack(Envelope, gc=False):
+    """Its columns are packed floats, in time order."""
+
     track_id: str
     object_class: str
-    t: Sequence[float]
-    x: Sequence[float]
-    y: Sequence[float]
+    t: memoryview
+    x: memoryview
+    y: memoryview
 
 
 class TrackEnd(Envelope, gc=False):

@@ -79,7 +79,7 @@ class BatchBuilder:
         self._headers: list[bytes] = []
         self._rows = 0
         # Each message's t, x, y, ids and classes, packed at once: Python's floats are dear to keep.
-        self._pieces: list[tuple[bytes, bytes, bytes, bytes, bytes]] = []
+        self._pieces: list[tuple[bytes | memoryview, ...]] = []
 
     @property
     def size(self) -> int:
@@ -108,17 +108,14 @@ class BatchBuilder:
             ids, classes = places(*self._places(message.track_ids)), places(*self._places(message.classes))
             self._pieces.append((_pack_float(message.t) * rows, floats(*message.x), floats(*message.y), ids, classes))
             return FRAMES, message.t, rows
-        track_id = _pack_place(self._place(message.track_id))
+        track_id = self._place(message.track_id)
         if isinstance(message, WholeTrack):
-            t, x, y, rows = message.t, message.x, message.y, len(message.t)
-            if sorted(t) != t:
-                order = sorted(range(rows), key=t.__getitem__)
-                t, x, y = ([column[index] for index in order] for column in (t, x, y))
-            floats, object_class = _packers(rows)[0], _pack_place(self._place(message.object_class))
-            self._pieces.append((floats(*t), floats(*x), floats(*y), track_id * rows, object_class * rows))
+            rows = len(message.t)
+            classes = self._place(message.object_class) * rows
+            self._pieces.append((message.t, message.x, message.y, track_id * rows, classes))
             return WHOLE_TRACK, 0.0, rows
         nowhere = _pack_float(0.0)
-        self._pieces.append((_pack_float(message.t), nowhere, nowhere, track_id, _pack_place(self._place(""))))
+        self._pieces.append((_pack_float(message.t), nowhere, nowhere, track_id, self._place("")))
         return TRACK_END, message.t, 1
 
     def _places(self, names: Sequence[str]) -> list[int]:
@@ -129,10 +126,10 @@ class BatchBuilder:
             self._name_bytes += len("".join(names).encode()) + 3 * len(names)  # at most
             return [known.setdefault(name, len(known)) for name in names]
 
-    def _place(self, name: str) -> int:
+    def _place(self, name: str) -> bytes:
         if name not in self._names:
             self._name_bytes += len(name.encode()) + 3
-        return self._names.setdefault(name, len(self._names))
+        return _pack_place(self._names.setdefault(name, len(self._names)))
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,7 @@ import msgspec
 
 from streams.formats.axis import PARTS, Box, Class, from_channel
 from streams.formats.parsing import Item, Name, is_zoneless, parser, require_at_most, seconds, text, usable
+from streams.formats.whole_tracks import columns_of
 from streams.messages import MAX_TRACK_POINTS, Message, WholeTrack
 
 
@@ -37,6 +38,6 @@ def decode(data: bytes) -> list[Message]:
     if not points:
         raise ValueError(fault or "a track needs points in `path` or `observations`")
     times, x, y = zip(*points, strict=True)
-    track = WholeTrack(text(body.id), label, list(map(seconds, times)), x, y, fault=fault)
+    track = WholeTrack(text(body.id), label, *columns_of(list(map(seconds, times)), x, y), fault=fault)
     track.zoneless = is_zoneless(times[0])
     return from_channel([track], body.channel_id)

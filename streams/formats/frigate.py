@@ -17,6 +17,7 @@ from streams.formats.parsing import (
     text,
     usable,
 )
+from streams.formats.whole_tracks import columns_of
 from streams.messages import MAX_TRACK_POINTS, Frame, Message, TrackEnd, WholeTrack
 
 Time = Annotated[float, msgspec.Meta(ge=0, lt=1e10)]
@@ -77,7 +78,7 @@ def _from_path(state: _State) -> list[Message]:
     points, fault = usable(state.path_data, _PathPoint, _point, "point")
     if not points:
         raise ValueError(fault)
-    t, x, y = zip(*_filled(sorted(points), state.frame_time), strict=True)
+    t, x, y = columns_of(*zip(*_filled(sorted(points), state.frame_time), strict=True))
     return [WholeTrack(text(state.id), text(state.label), t, x, y, width=USUAL_WIDTH, height=USUAL_HEIGHT, fault=fault)]
 
 
