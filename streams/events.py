@@ -1,7 +1,7 @@
 """What a camera publishes. The same records always give the same events, byte for byte."""
 
 import hashlib
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Final, Literal
 
 import msgspec
@@ -13,7 +13,6 @@ AnomalyKind = Literal[Kind, "forbidden_route"]
 AlertKind = Literal[AnomalyKind, "summary", "surge", "scene_change"]
 FORBIDDEN: Final = "forbidden_route"
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # within the years that a datetime holds
 
 
@@ -122,7 +121,7 @@ _pack = msgspec.msgpack.Encoder().encode
 
 def event_key(event: Event) -> bytes:
     """The Kafka key. Routes are compacted, so each has a key of its own."""
-    return encode_event((event.camera, event.route)) if isinstance(event, RouteEvent) else event.camera.encode()
+    return encode_event((event.camera, event.route)) if type(event) is RouteEvent else event.camera.encode()
 
 
 def event_id(*parts: str | float) -> str:
@@ -135,4 +134,6 @@ def severity_of(score: float) -> Severity:
 
 
 def instant(seconds: float) -> datetime:
-    return _EPOCH + timedelta(0, min(max(seconds, _FIRST_SECOND), _LAST_SECOND))
+    if not _FIRST_SECOND < seconds < _LAST_SECOND:
+        seconds = _LAST_SECOND if seconds > 0 else _FIRST_SECOND
+    return datetime.fromtimestamp(seconds, UTC)

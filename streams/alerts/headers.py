@@ -6,23 +6,28 @@ from urllib.parse import quote
 from streams.events import Alert, Event, encode_event
 from streams.settings import AlertFormat
 
+Header = tuple[str, bytes]
 
-def headers_of(event: Event, alert_format: AlertFormat) -> list[tuple[str, str | bytes]]:
-    name, media_type = f"wayfield.{event.__struct_config__.tag}", "application/json"
-    if isinstance(event, Alert) and alert_format != "json":
-        name += f".{alert_format}"  # a type promises one shape of data
-        if alert_format == "cef":
-            media_type = "text/plain; charset=utf-8"
+
+def headers_of(event: Event, alert_format: AlertFormat) -> list[Header]:
+    version, source, name, media_type = _shared_headers(type(event), event.camera, alert_format)
     return [
-        ("ce_specversion", "1.0"),
-        ("ce_id", event.id),
-        ("ce_source", _source(event.camera)),
-        ("ce_type", name),
+        version,
+        ("ce_id", event.id.encode()),
+        source,
+        name,
         ("ce_time", encode_event(event.time)[1:-1]),
-        ("content-type", media_type),
+        media_type,
     ]
 
 
-@lru_cache(maxsize=4096)
-def _source(camera: str) -> str:
-    return f"/wayfield/cameras/{quote(camera, safe='')}"
+@lru_cache(maxsize=16_384)
+def _shared_headers(kind: type[Event], camera: str, alert_format: AlertFormat) -> list[Header]:
+    name, media_type = f"wayfield.{kind.__struct_config__.tag}", "application/json"
+    if issubclass(kind, Alert) and alert_format != "json":
+        name += f".{alert_format}"  # a type promises one shape of data
+        if alert_format == "cef":
+            media_type = "text/plain; charset=utf-8"
+    source = f"/wayfield/cameras/{quote(camera, safe='')}"
+    headers = {"ce_specversion": "1.0", "ce_source": source, "ce_type": name, "content-type": media_type}
+    return [(key, value.encode()) for key, value in headers.items()]

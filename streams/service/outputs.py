@@ -2,7 +2,7 @@
 
 import logging
 import time
-from typing import Any
+from collections import Counter
 
 import msgspec
 
@@ -44,28 +44,30 @@ class Outputs:
         self._producer = producer
         self._dead_letters = topics.dead_letters
         self._replies = topics.replies
-        self._destinations: dict[type, tuple[str, Any]] = {
-            Assignment: (topics.assignments, metrics.EVENTS.labels("assignment")),
-            Anomaly: (topics.anomalies, metrics.EVENTS.labels("anomaly")),
-            Summary: (topics.anomalies, metrics.EVENTS.labels("summary")),
-            SceneChange: (topics.anomalies, metrics.EVENTS.labels("scene_change")),
-            Notice: (topics.notices, metrics.EVENTS.labels("notice")),
-            RouteEvent: (topics.routes, metrics.EVENTS.labels("route")),
+        self._topics: dict[type[Event], str] = {
+            Assignment: topics.assignments,
+            Anomaly: topics.anomalies,
+            Summary: topics.anomalies,
+            SceneChange: topics.anomalies,
+            Notice: topics.notices,
+            RouteEvent: topics.routes,
         }
+        self._sent = {kind: metrics.EVENTS.labels(kind.__struct_config__.tag) for kind in self._topics}
         self._warned_at: dict[str, float] = {}
 
     def publish(self, events: list[Event], place: str) -> None:
         """`place` names the record that caused them."""
+        send, alert_format = self._producer.send, self._alert_format
         for number, event in enumerate(events):
-            if isinstance(event, Notice):
+            headers = headers_of(event, alert_format)
+            if type(event) is RouteEvent:
+                headers.append((PLACE_HEADER, f"{place}:{number}".encode()))
+            elif type(event) is Notice:
                 metrics.NOTICES.labels(event.cause).inc()
                 log.warning("Camera %r: %r", event.camera, event.message)
-            topic, sent = self._destinations[type(event)]
-            value, headers = encode_as(event, self._alert_format), headers_of(event, self._alert_format)
-            if isinstance(event, RouteEvent):
-                headers = [*headers, (PLACE_HEADER, f"{place}:{number}")]
-            self._producer.send(topic, event_key(event), value, headers=headers)
-            sent.inc()
+            send(self._topics[type(event)], event_key(event), encode_as(event, alert_format), headers=headers)
+        for kind, count in Counter(map(type, events)).items():
+            self._sent[kind].inc(count)
 
     def reply(self, request_id: str, reply: Reply) -> None:
         self._producer.send(self._replies, request_id.encode(), msgspec.msgpack.encode(reply), partition=0)

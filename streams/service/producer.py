@@ -13,6 +13,7 @@ from streams.service.settings import KafkaSettings
 from streams.service.topics import MAX_RECORD_BYTES
 
 PATIENCE_SECONDS = 300
+BY_KEY = -1  # in place of a partition
 
 
 class Producer:
@@ -41,11 +42,13 @@ class Producer:
             }
         )
 
-    def send(self, topic: str, key: bytes | None, value: bytes | None, **options: Any) -> None:
+    def send(
+        self, topic: str, key: bytes | None, value: bytes | None, partition: int = BY_KEY, headers: Any = None
+    ) -> None:
         """Queue a record. Blocks while the queue is full, which is how overload slows intake."""
         while True:
             try:
-                return self._client.produce(topic, value, key, **options)
+                return self._client.produce(topic, value, key, partition, headers=headers)
             except BufferError:
                 self._wait(self._client.poll, 0.05)
             except KafkaException as error:
