@@ -31,8 +31,8 @@ def _compile(function: Function, allocates: bool) -> Function:
     # Numba's cache watches only the kernel's own file, yet kernels call their neighbours and share their constants.
     # The cache file is named after the function, so a name that depends on its folder and this one never goes stale.
     function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
-    options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(**options, _nrt=allocates, forceinline=not allocates)(function)
+    options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
+    compiled: Any = numba.njit(**options)(function)
     _hasten(compiled)
     return cast(Function, compiled)
 

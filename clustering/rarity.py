@@ -6,6 +6,8 @@ own, so that an amount never seen before is the rarer the further out it lies.
 
 import math
 
+import numpy as np
+
 from clustering.jit import kernel
 from clustering.layout import RARITY_BINS, Array
 
@@ -15,6 +17,7 @@ BINS_PER_E = 9.0
 FINEST = 0.12  # bins are even in log(FINEST + amount)
 OUTLIER_SHARE = 0.1
 DECAY = 0.5  # of a track's count from one bin to the next, beyond its own
+_DECAYED = DECAY ** np.arange(RARITY_BINS)
 
 
 @kernel
@@ -59,5 +62,6 @@ def _add(history: Array, kept: float, place: float, weight: float) -> None:
     for k in range(reached):
         history[k] = history[k] * kept + weight
     weight *= DECAY ** max(reached - place, 0.0)
-    for k in range(reached, RARITY_BINS):
-        history[k], weight = history[k] * kept + weight, weight * DECAY
+    beyond = history[reached:]
+    for k in range(len(beyond)):
+        beyond[k] = beyond[k] * kept + weight * _DECAYED[k]

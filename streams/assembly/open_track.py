@@ -62,21 +62,22 @@ def distance(dx: float, dy: float) -> float:
 def thin(points: np.ndarray) -> int:
     """Keep the ends, and points spread evenly over time and distance together, so that stops and travel both last."""
     last = points.shape[1] - 1
-    length = 0.0
+    progress, length = np.zeros(last + 1), 0.0  # each entry is first the length of its step
     for index in range(last):
-        length += distance(points[1, index + 1] - points[1, index], points[2, index + 1] - points[2, index])
-    progress = np.zeros(last + 1)
+        progress[index + 1] = distance(points[1, index + 1] - points[1, index], points[2, index + 1] - points[2, index])
+    for step in progress:
+        length += step
     for index in range(last):
-        step = distance(points[1, index + 1] - points[1, index], points[2, index + 1] - points[2, index])
         wait = (points[0, index + 1] - points[0, index]) / (points[0, last] - points[0, 0])
-        progress[index + 1] = progress[index] + wait + (step / length if length else 0.0)
+        progress[index + 1] = progress[index] + wait + (progress[index + 1] / length if length else 0.0)
     stride = progress[last] / (THINNED_POINTS - 2)
-    kept = 1
+    kept, reached = 1, 0
     for index in range(1, last + 1):
-        if index == last or int(progress[index] / stride) > int(progress[index - 1] / stride):
-            for axis in range(3):
-                points[axis, kept] = points[axis, index]
-            kept += 1
+        # Every point is copied, and the next overwrites one that is not kept: a branch here is hard to predict.
+        for axis in range(3):
+            points[axis, kept] = points[axis, index]
+        before, reached = reached, int(progress[index] / stride)
+        kept += (reached > before) | (index == last)
     return kept
 
 

@@ -91,9 +91,9 @@ def follow(
         elif row.kind == NOTICE:
             _add_result(scene, out, row.t, row.name)
         start = stop
-    results, result_points = out.results[: scene.results].copy(), out.points[:, : scene.result_points].copy()
+    results = out.results[: scene.results].copy()
     scene.results = scene.result_points = scene.looks = 0
-    return results, result_points, start
+    return results, out.points, start
 
 
 @kernel
@@ -304,8 +304,9 @@ def _copy_track(scene: Struct, track: Struct, points: np.ndarray, out: Output, e
     result.name, result.label, result.sightings = track.name, majority_label(track), track.sightings
     result.first, result.stop = scene.result_points, scene.result_points + track.count
     for axis in range(3):
-        for index in range(track.count):
-            out.points[axis, result.first + index] = points[axis, index]
+        into, kept = out.points[axis, result.first : result.stop], points[axis]
+        for index in range(len(into)):
+            into[index] = kept[index]
     scene.result_points = result.stop
 
 

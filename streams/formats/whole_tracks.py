@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import simdjson
@@ -11,7 +12,7 @@ from streams.assembly.plain_tracks import is_in_order, is_plain
 
 Columns = tuple[memoryview, memoryview, memoryview]  # t, x and y
 
-_parser = simdjson.Parser()
+_parser: Any = simdjson.Parser()
 
 
 def columns_of(t: Sequence[float], x: Sequence[float], y: Sequence[float]) -> Columns:
@@ -26,9 +27,10 @@ def columns_of(t: Sequence[float], x: Sequence[float], y: Sequence[float]) -> Co
 def columns_in_json(t: msgspec.Raw, x: msgspec.Raw, y: msgspec.Raw) -> Columns | None:
     """Makes no Python floats, which would cost more than the parsing. None if anything needs a closer look."""
     try:
-        lists = _parser.parse(b"[%b,%b,%b]" % (t, x, y))
-        count, numbers = len(lists[0]), bytes(lists.as_buffer(of_type="d"))
-        if len(lists[1]) == len(lists[2]) == count > 0 and len(numbers) == 24 * count and is_plain(numbers):
+        text = b"[%b,%b,%b]" % (t, x, y)
+        lists = _parser.parse(text)
+        count, numbers = len(lists[0]), bytes(lists.as_buffer(of_type="d"))  # which flattens lists within them
+        if len(lists[1]) == len(lists[2]) == count > 0 and is_plain(text, numbers):
             return _split(numbers)
     except (ValueError, TypeError, RuntimeError):
         pass
@@ -36,5 +38,6 @@ def columns_in_json(t: msgspec.Raw, x: msgspec.Raw, y: msgspec.Raw) -> Columns |
 
 
 def _split(numbers: bytes) -> Columns:
-    view, count = memoryview(numbers).cast("d"), len(numbers) // 24
+    view: Any = memoryview(numbers).cast("d")
+    count = len(view) // 3
     return view[:count], view[count : 2 * count], view[2 * count :]

@@ -125,15 +125,6 @@ def test_a_changed_scene_is_noticed_once_and_relearned(model, change):
         assert len(model.routes()) == len(SHAPES)
 
 
-def test_screening_agrees_with_assigning(model):
-    walker = Walker(4)
-    tracks = [make(walker) for _, _, make in ODD.values()] + walker.traffic(SHAPES, 10)
-    stops = np.cumsum([len(track) for track in tracks])
-    points = np.hstack([[track.t, track.x, track.y] for track in tracks])
-    flags = model.screen("", points, np.c_[np.r_[0, stops[:-1]], stops])
-    assert flags.tolist() == [model.assign(track).anomaly is not None for track in tracks]
-
-
 def test_a_crowd_that_runs_once_does_not_make_running_normal(model):
     walker = Walker(5, gap=0.5)
     crowd = [model.update(track) for track in walker.traffic(SHAPES, 300, speed=24)]

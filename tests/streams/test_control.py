@@ -3,11 +3,11 @@ import random
 from collections import Counter
 
 import msgspec
+import numpy as np
 import pytest
 
 from clustering.results import RouteChange, Verdict
 from clustering.settings import ModelSettings
-from clustering.track import Track
 from streams.alerts.siem import encode_as
 from streams.camera import Camera
 from streams.control.commands import Command, Forbid, Freeze, Import, Mute, NameRoute, Refused, Reset, Unmute
@@ -100,7 +100,7 @@ def test_a_forbidden_route_outlives_disuse_until_it_is_allowed():
     ("confidence", "alternatives", "alerts"), [(0.9, ("r3",), True), (0.6, ("r3",), False), (0.5, ("r2",), True)]
 )
 def test_a_doubtful_fragment_alerts_only_if_all_its_routes_are_forbidden(confidence, alternatives, alerts):
-    verdict = Marks(forbidden=["r1", "r2"]).judge(Verdict("r1", 0.1, confidence, alternatives), Track([0], [0], [0]))
+    verdict = Marks(forbidden=["r1", "r2"]).judge(Verdict("r1", 0.1, confidence, alternatives), np.zeros((3, 1)))
     assert bool(verdict.findings) == alerts
 
 

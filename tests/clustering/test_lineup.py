@@ -1,0 +1,60 @@
+"""Taking many tracks at once gives what taking them one at a time does."""
+
+import numpy as np
+import pytest
+
+from clustering.lineup import Lineup
+from clustering.model import MAX_CLASSES
+from streams.assembly.tracking import RESULT
+from tests.clustering.walks import EAST, SOUTH, WEST, Walker
+from wayfield import ModelSettings, RouteModel
+
+SETTINGS = ModelSettings(warm_up_tracks=80)
+
+
+def lined_up(tracks, ended):
+    names = sorted({track.object_class for track in tracks})
+    entries = np.zeros(len(tracks), RESULT)
+    entries["stop"] = np.cumsum([len(track) for track in tracks])
+    entries["first"][1:], entries["ended"] = entries["stop"][:-1], ended
+    entries["label"] = [names.index(track.object_class) for track in tracks]
+    return Lineup(entries, np.hstack([[track.t, track.x, track.y] for track in tracks]), names)
+
+
+def mixed_traffic(classes, count):
+    walker = Walker(classes)
+    rng = walker.rng
+    shapes = [EAST[::-1] if rng.random() < 0.02 else [EAST, WEST, SOUTH][rng.integers(3)] for _ in range(count)]
+    tracks = [walker.walk(shape, object_class=str(rng.integers(classes) * (rng.random() < 0.5))) for shape in shapes]
+    return tracks, rng.random(count) < 0.6
+
+
+@pytest.mark.parametrize("classes", [1, 3, MAX_CLASSES + 5])
+def test_verdicts_changes_and_state_are_the_same(classes):
+    tracks, ended = mixed_traffic(classes, 1500)
+    singly, together = RouteModel(SETTINGS), RouteModel(SETTINGS)
+    expected = []
+    for place, track in enumerate(tracks):
+        verdict = singly.update(track) if ended[place] else singly.assign(track)
+        if ended[place] or verdict.findings:
+            expected.append((place, verdict, singly.take_changes()))
+    given = [
+        (start + place, verdict, together.take_changes())
+        for start in range(0, len(tracks), 300)
+        for place, verdict in together.take_in_turn(lined_up(tracks[start:][:300], ended[start:][:300]), learn=True)
+    ]
+    assert any(not ended[place] for place, _, _ in expected)
+    assert given == expected
+    assert together.to_bytes() == singly.to_bytes()
+
+
+def test_without_learning_nothing_changes_and_unknown_classes_get_no_route():
+    tracks, _ = mixed_traffic(2, 400)
+    model = RouteModel(SETTINGS)
+    for track in tracks:
+        if track.object_class == "0":
+            model.update(track)
+    saved, lineup = model.to_bytes(), lined_up(tracks, True)
+    assert list(model.take_in_turn(lineup, learn=False)) == list(enumerate(map(model.assign, tracks)))
+    assert model.routes_of(lineup) == list(map(model.route_of, tracks))
+    assert model.to_bytes() == saved
