@@ -79,8 +79,6 @@ class Site:
         page = _templates.get_template("live_camera.html").render(
             standing=standing,
             map=drawing,
-            routes={route.id: route for route in scene.routes},
-            classes={route.object_class for route in scene.routes},
             alerts=scene.alerts,
             anomalies=anomalies,
             marked=marked,

@@ -59,7 +59,6 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
                 forbidden=camera.forbidden_routes,
                 key=key,
             ),
-            "routes": {route.id: route for route in camera.routes},
             "chart": history_chart(camera.history),
             "published": sorted(camera.published[: 6000 // len(cameras)], key=lambda alert: alert.time),
             "anomalies": sorted(camera.anomalies, key=lambda anomaly: -anomaly.score)[: min(24, 900 // len(cameras))],

@@ -33,6 +33,7 @@ class Stroke(NamedTuple):
     """One route, ready to draw."""
 
     id: str
+    route: Route
     name: str  # what the user called it, or nothing
     forbidden: bool
     volume: int
@@ -161,6 +162,7 @@ def _strokes(
         strokes.append(
             Stroke(
                 id=route.id,
+                route=route,
                 name=name,
                 forbidden=barred,
                 volume=volume,
