@@ -8,7 +8,7 @@ import pytest
 
 from streams.assembly.clock import in_seconds
 from streams.records import HEADER
-from wayfield.files import access, message_lines, tables
+from wayfield.files import access, message_lines, shelves
 from wayfield.files.opening import open_recording
 from wayfield.files.recording import UnreadableFile
 from wayfield.files.settings import FileSettings
@@ -199,17 +199,47 @@ def test_a_refusal_is_one_line_that_names_the_fix(read, content, cause):
     assert "\n" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("content", [CLEAN * 999, '{"t": 1, "objects": []}\n' * 999], ids=["csv", "json"])
+@pytest.mark.parametrize(
+    "content",
+    [CLEAN * 999, CLEAN + "7,1,130.5,262.25\n" * 900_000, '{"t": 1, "objects": []}\n' * 999],
+    ids=["csv", "long csv", "json"],
+)
 def test_a_cut_off_gzip_is_refused(read, content):
     with pytest.raises(UnreadableFile):
         read(gzip.compress(content.encode())[:-20], "gate.gz")
 
 
 def test_cameras_come_one_after_another_in_time_order(read, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 7)
+    monkeypatch.setattr(shelves, "BLOCK_ROWS", 7)
     rows = [(camera, "1", "", float(t), 1.0, 1.0) for camera in "abc" for t in range(20)]
     mixed = random.Random(1).sample(rows, len(rows))
     assert read("camera,id,class,t,x,y\nbad\n" + "".join(",".join(map(str, row)) + "\n" for row in mixed)).seen == rows
+
+
+@pytest.mark.parametrize("times", [range(200), [0, 1, *[5] * 50, 9]], ids=["spread", "mostly one"])
+def test_more_rows_than_memory_holds_are_sorted_and_ties_keep_their_order(read, monkeypatch, times):
+    for name, value in {"BLOCK_ROWS": 7, "SORTED_ROWS": 10, "SPANS": 3}.items():
+        monkeypatch.setattr(shelves, name, value)
+    rng = random.Random(2)
+    rows = [("gate", f"é{rng.randrange(9)}", "", rng.choice(times), x, 1) for x in range(500)]
+    recording = read("camera,id,class,t,x,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
+    assert recording.seen == sorted(rows, key=lambda row: row[3])
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_clock_step_is_kept_in_a_log_but_not_in_a_file_grouped_by_track(read, monkeypatch, grouped):
+    monkeypatch.setattr(shelves, "BLOCK_ROWS", 60)  # the step falls between two blocks
+    rows = [(name, t) for t in (*range(9000, 9030), *range(30)) for name in "ab"]
+    rows = sorted(rows, key=lambda row: row[0]) if grouped else rows
+    seen = read("id,t,x,y\n" + "".join(f"{name},{t},1,1\n" for name, t in rows)).seen
+    assert [(row[1], row[3]) for row in seen] == (sorted(rows, key=lambda row: row[1]) if grouped else rows)
+
+
+def test_names_are_tidied_before_they_are_measured(read):
+    cells = [" " * 300 + "é", "\xa0e\u0301\u3000", "e\u0301" * 256, "é" * 257]
+    recording = read("id,t,x,y\n" + "".join(f"{cell},0,1,1\n" for cell in cells))
+    assert [row[1] for row in recording.seen] == ["é", "é", "é" * 256]
+    assert recording.problems == ["Line 5: id is longer than 256 characters."]
 
 
 def deepstream(second, camera):
@@ -258,3 +288,11 @@ def test_a_damaged_table_is_read_or_refused_and_gives_no_nan(read):
 def test_a_file_that_needs_more_memory_gets_it(read, monkeypatch):
     monkeypatch.setattr(access, "LEAST_MEGABYTES", 2)
     assert read(CLEAN).seen == EXPECTED
+
+
+def test_memory_that_runs_short_late_in_a_file_costs_no_row_and_repeats_none(tmp_path, monkeypatch):
+    rows = "SELECT 7 AS id, n AS t, 1 AS x, 1 AS y, if(n < 600000, '', n || repeat('a', 20000)) AS class"
+    duckdb.connect().execute(f"COPY ({rows} FROM range(602000) AS _(n)) TO '{tmp_path}/gate.parquet'")
+    monkeypatch.setattr(access, "LEAST_MEGABYTES", 32)
+    with open_recording(tmp_path / "gate.parquet", FileSettings()) as recording:
+        assert (recording.rows, recording.bad_rows) == (600_000, 2000)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import duckdb
+from arro3.core import RecordBatch, RecordBatchReader
 
 from wayfield.files.recording import UnreadableFile
 
@@ -43,13 +44,25 @@ class Database:
         self._connection, self._megabytes = connection, LEAST_MEGABYTES
 
     def run(self, query: str) -> list[Any]:
-        return self.fetch(query, duckdb.DuckDBPyConnection.fetchall)
+        return self._with_enough_memory(lambda: self._connection.execute(query).fetchall())
 
-    def fetch(self, query: str, take: Callable[[duckdb.DuckDBPyConnection], Result]) -> Result:
+    def stream(self, query: str, take: Callable[[Iterator[RecordBatch]], None]) -> None:
+        """`take` is called again, with every chunk from the first, if memory runs short on the way."""
+        self._with_enough_memory(lambda: take(self._chunks(query)))
+
+    def _chunks(self, query: str) -> Iterator[RecordBatch]:
+        chunks = RecordBatchReader.from_arrow(self._connection.sql(query))
+        try:
+            yield from chunks
+        except Exception as error:  # Arrow passes on only the text of DuckDB's error
+            text = str(error).removeprefix("C Data interface error: ")
+            raise (duckdb.OutOfMemoryException if text.startswith("Out of Memory") else duckdb.Error)(text) from error
+
+    def _with_enough_memory(self, attempt: Callable[[], Result]) -> Result:
         """Wide rows, long names and Parquet's big pages need more memory than the usual file."""
         while True:
             try:
-                return take(self._connection.execute(query))
+                return attempt()
             except duckdb.OutOfMemoryException:
                 if self._megabytes >= MOST_MEGABYTES:
                     raise
@@ -64,6 +77,8 @@ def scratch_database() -> Iterator[Database]:
         config = {"memory_limit": f"{LEAST_MEGABYTES}MB", "threads": "1", "autoinstall_known_extensions": "false"}
         with duckdb.connect(config={**config, "temp_directory": scratch}) as connection:
             connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            # It would work out for every row what two branches of a CASE share, though few rows take either.
+            connection.execute("SET disabled_optimizers = 'common_subexpressions'")
             try:
                 yield Database(connection)
             except duckdb.Error as error:

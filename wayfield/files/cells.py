@@ -22,16 +22,17 @@ class Cells:
         self._source, self._places, self._settings = source, layout.places, settings
         self._first_date = self._find_first_date()
         self.zoneless = self._is_zoneless()  # such dates are read as UTC, and the pipeline applies the camera's zone
+        self.has_flags = source.kind == MOT and _has_flags(source.sample)
 
-    def query(self, camera: str) -> str:
-        """Gives place, camera, track_id, class, t, x, y and fault. `camera` is for rows that name none."""
+    def query(self) -> str:
+        """Gives place, camera, track_id, class, t, x, y and fault. The names are not yet tidy."""
         values = {role: self._value(role) for role in self._places if role != "date"}
         named = ", ".join(f'{value} AS "{role}_"' for role, value in values.items())
         x, y = self._ground_point()
-        camera = f"coalesce(nullif(camera_, ''), {literal(camera)})" if "camera" in values else literal(camera)
+        # A space tidies to no name, and Arrow numbers a column of spaces seven times as fast as an empty one.
+        names = ", ".join(f"{f'{role}_' if role in values else literal(' ')} AS {role}" for role in NAMES)
         return (
-            f"SELECT place, {camera} AS camera, track_id_ AS track_id,"
-            f" {'class_' if 'class' in values else literal('')} AS class, {self._time()} AS t, {x} AS x, {y} AS y,"
+            f"SELECT place, {names}, {self._time()} AS t, {x} AS x, {y} AS y,"
             f" CASE {' '.join(self._faults(list(values)))} END AS fault"
             f" FROM (SELECT *, {named} FROM ({self._source.rows()}))"
         )
@@ -63,15 +64,10 @@ class Cells:
         return f"coalesce({', '.join(readings[::-1] if self._settings.date_format else readings)})"
 
     def _name(self, role: str) -> str:
-        """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00. The first cases save time."""
+        """A long cell is cut, but only after tidying, which may make it short enough."""
         text = self._text(role)
-        name = f"nfc_normalize(trim(replace({text}, chr(160), ' ')))"
-        float_id = rf"regexp_full_match({name}, '-?\d{{1,15}}\.0+|-?\d\.\d{{6,}}e\+0\d') AND {name}::DOUBLE % 1 = 0"
-        tidy = f"strlen({text}) = length({text}) AND NOT starts_with({text}, ' ') AND NOT ends_with({text}, ' ')"
-        return (
-            f"CASE WHEN NOT contains({text}, '.') THEN CASE WHEN {tidy} THEN {text} ELSE {name} END"
-            f" WHEN TRY({float_id}) THEN {name}::DOUBLE::BIGINT::VARCHAR ELSE {name} END"
-        )
+        cut = f"left(nfc_normalize(trim(replace({text}, chr(160), ' '))), {MAX_NAME_LENGTH + 1})"
+        return f"if(strlen({text}) > {MAX_NAME_LENGTH}, {cut}, {text})"
 
     def _date(self) -> str:
         text = f"trim({self._text('t')})"
@@ -114,7 +110,8 @@ class Cells:
             column = self._source.header[self._places[role]]
             if role in NAMES:
                 too_long = literal(f"{column} is longer than {MAX_NAME_LENGTH} characters")
-                cases.append(f"WHEN length({role}_) > {MAX_NAME_LENGTH} THEN {too_long}")
+                many_bytes = f"strlen({role}_) > {MAX_NAME_LENGTH}"  # far quicker to count
+                cases.append(f"WHEN {many_bytes} AND length({role}_) > {MAX_NAME_LENGTH} THEN {too_long}")
                 continue
             value, limit = (_in_seconds("t_"), MAX_SECONDS) if role == "t" else (f"{role}_", MAX_COORDINATE)
             limit *= 1e3 if role == "t_ms" else 1
@@ -132,7 +129,7 @@ class Cells:
             cases.append("WHEN width_ < 0 OR height_ < 0 THEN 'the box has a negative size'")
         if "right" in roles:
             cases.append("WHEN right_ < left_ OR bottom_ < top_ THEN 'the box has a negative size'")
-        if self._source.kind == MOT and _has_flags(self._source.sample):
+        if self.has_flags:
             cases.append(f"WHEN TRY_CAST(c6 AS DOUBLE) = 0 THEN '{IGNORED}'")
         return cases
 

@@ -70,11 +70,9 @@ class TextSource:
         self.sample.insert(0, self.header)
         self.kind, self.header, self._header_rows = kind, list(names), 0
 
-    def has_runaway_quote(self, table: str) -> bool:
-        """Whether the scan that made `table` lost lines inside a cell."""
-        long_cells = "FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM'"
-        query = f"SELECT EXISTS (FROM {table} WHERE fault = '{self.RUNAWAY_QUOTE}') OR EXISTS ({long_cells})"
-        return bool(self._database.run(query)[0][0])
+    def has_overlong_line(self) -> bool:
+        """In the last scan. A stray quote may have made it, out of many lines."""
+        return bool(self._database.run("FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM' LIMIT 1"))
 
     def ignore_quotes(self) -> None:
         self._quote = ""
@@ -84,7 +82,9 @@ class TextSource:
         count = len(self.header)
         cells = [f"c{place}" for place in range(count)]
         swallowed_line = " OR ".join(
-            f"contains({cell}, chr(10)) AND len(split({cell}, {literal(self._separator)})) >= {count}" for cell in cells
+            f"strlen({cell}) >= {count} AND contains({cell}, chr(10))"  # these two only save time
+            f" AND len(split({cell}, {literal(self._separator)})) >= {count}"
+            for cell in cells
         )
         damage = f"""CASE
             WHEN {swallowed_line} THEN '{self.RUNAWAY_QUOTE}'
