@@ -33,29 +33,46 @@ class Ticker:
         self._producer = producer
         self._topic = topics.by_camera
         self._health = health
+        self._reachable = True
         self._unreachable_at = 0.0
 
     async def run(self) -> None:
-        answered_at, reachable = 0.0, True
+        # In an outage, a checkpoint holds up the event loop until Kafka is back, so only a thread can notice.
+        await asyncio.gather(asyncio.to_thread(self._keep_pinging), self._keep_ticking())
+
+    def _keep_pinging(self) -> None:
+        answered_at = 0.0
+        while not self._health.stopping.is_set():
+            if not self._reachable or time.monotonic() - answered_at > PING_SECONDS:
+                try:
+                    self._ping()
+                except KafkaException as error:
+                    self._note_outage(error)
+                else:
+                    if not self._reachable:
+                        log.info("Kafka answers again")
+                    answered_at, self._reachable = time.monotonic(), True
+            self._health.waiting("kafka", None if self._reachable else "no answer from the brokers")
+            self._health.stopping.wait(TICK_SECONDS)
+
+    async def _keep_ticking(self) -> None:
         while not self._health.stopping.is_set():
             try:
-                if not reachable or time.monotonic() - answered_at > PING_SECONDS:
-                    await self._ping()
-                    if not reachable:
-                        log.info("Kafka answers again")
-                    answered_at, reachable = time.monotonic(), True
-                await self._tick()
+                if self._reachable:
+                    await self._tick()
             except KafkaException as error:
-                if reachable:
-                    log.warning("Kafka does not answer; waiting for it: %s", error.args[0].str())
-                # Trackers cannot write either, so an outage is not silence.
-                self._unreachable_at, reachable = time.monotonic(), False
-            self._health.waiting("kafka", None if reachable else "no answer from the brokers")
+                self._note_outage(error)
             await asyncio.sleep(TICK_SECONDS)
 
-    async def _ping(self) -> None:
+    def _note_outage(self, error: KafkaException) -> None:
+        if self._reachable:
+            log.warning("Kafka does not answer; waiting for it: %s", error.args[0].str())
+        # Trackers cannot write either, so an outage is not silence.
+        self._unreachable_at, self._reachable = time.monotonic(), False
+
+    def _ping(self) -> None:
         partitions = self._partitions.copy()
-        for number, end in (await asyncio.to_thread(self._backlog.internal_ends, list(partitions))).items():
+        for number, end in self._backlog.internal_ends(list(partitions)).items():
             partitions[number].end_offset = end
 
     async def _tick(self) -> None:

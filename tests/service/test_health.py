@@ -1,9 +1,14 @@
 """A worker says when it cannot work, and ends when it hangs."""
 
+import asyncio
 import functools
+from types import SimpleNamespace
 
 import pytest
+from confluent_kafka import KafkaError, KafkaException
 
+from streams.service import ticker
+from streams.service.health import STAGES, Health
 from tests.service.forked import Fork
 from tests.service.sabotage import hang, impatient
 from tests.service.scenes import settle, whole_tracks
@@ -44,3 +49,31 @@ def test_a_worker_waits_for_a_broker_that_is_not_up_yet(kafka, tmp_path):
             broker.stop()
         wait_for(lambda: not worker.get("/readyz"), "the outage to show")
         assert worker.get("/healthz")
+
+
+def test_an_outage_shows_while_a_checkpoint_holds_up_the_event_loop(monkeypatch):
+    monkeypatch.setattr(ticker, "TICK_SECONDS", 0.01)
+    monkeypatch.setattr(ticker, "PING_SECONDS", 0.01)
+    health, broker = Health(), SimpleNamespace(up=True)
+    for stage in STAGES:
+        health.waiting(stage, None)
+
+    def internal_ends(_):
+        if not broker.up:
+            raise KafkaException(KafkaError(KafkaError._TRANSPORT))
+        return {}
+
+    async def outage():
+        backlog, topics = SimpleNamespace(internal_ends=internal_ends), SimpleNamespace(by_camera="in")
+        running = asyncio.create_task(ticker.Ticker({}, backlog, None, topics, health).run())
+        await asyncio.sleep(0.05)
+        try:
+            broker.up = False
+            assert "no answer" in wait_for(health.not_ready, "the outage to show", 10)  # blocks, as a flush does
+            broker.up = True
+            wait_for(lambda: not health.not_ready(), "the outage to end", 10)
+        finally:
+            health.stopping.set()
+        await running
+
+    asyncio.run(outage())
