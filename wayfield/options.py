@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import functools
+import os
 import tomllib
 import typing
 from collections.abc import Callable
@@ -67,6 +68,7 @@ def settings_options(**classes: type) -> Callable[[Callback], Callback]:
     def decorate(callback: Callback) -> Callback:
         @functools.wraps(callback)
         def with_settings(**values: Any) -> Any:
+            _warn_of_misspelt_variables(click.get_current_context())
             built = {keyword: _build(settings, values) for keyword, settings in classes.items()}
             return callback(**{name: value for name, value in values.items() if name not in fields}, **built)
 
@@ -135,6 +137,20 @@ def _build(settings: type, values: dict[str, Any]) -> Any:
         raise click.UsageError(str(error)) from None
 
 
+def _warn_of_misspelt_variables(ctx: click.Context) -> None:
+    """Only of near misses, and with no error: others, such as Kubernetes, set WAYFIELD_* variables too."""
+    given = {name.removeprefix("WAYFIELD_") for name in os.environ if name.startswith("WAYFIELD_")}
+    known = {str(param.name).upper() for param in ctx.command.params if isinstance(param, Setting)} | {"CONFIG"}
+    for name in sorted(given - known):
+        close = difflib.get_close_matches(name.upper(), known, n=1, cutoff=0.8)
+        if close and name not in map(str.upper, _all_settings(ctx)):
+            click.echo(f"Warning: WAYFIELD_{name} is not a setting. Did you mean WAYFIELD_{close[0]}?", err=True)
+
+
+def _all_settings(ctx: click.Context) -> dict[str, Setting]:
+    return {str(option.name): option for options in settings_by_command(ctx).values() for option in options}
+
+
 def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
     if path is None:
         return
@@ -145,7 +161,7 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
     except tomllib.TOMLDecodeError as error:
         raise click.UsageError(f"{path} is not valid TOML: {error}") from None
 
-    known = {str(option.name): option for options in settings_by_command(ctx).values() for option in options}
+    known = _all_settings(ctx)
     ctx.default_map = {}
     for key, value in table.items():
         name = key.replace("-", "_")

@@ -102,6 +102,14 @@ def test_errors_do_not_repeat_secrets(invoke, config):
     assert "hunter2" not in result.output
 
 
+def test_a_misspelt_variable_gets_a_warning(invoke):
+    result, _ = invoke("both", env={"WAYFIELD_PASWORD": "hunter2"})
+    assert result.exit_code == 0
+    assert result.stderr == "Warning: WAYFIELD_PASWORD is not a setting. Did you mean WAYFIELD_PASSWORD?\n"
+    others = {"WAYFIELD_MERGE_EVERY": "5", "WAYFIELD_STYLE": "cef", "WAYFIELD_SERVICE_PORT": "9464"}
+    assert invoke("one", env=others)[0].stderr == ""
+
+
 def test_help_does_not_show_secrets(invoke, tmp_path):
     (tmp_path / "s.toml").write_text('password = "hunter2"\nclient = {a = "hunter2"}')
     result, _ = invoke("both", "--config", str(tmp_path / "s.toml"), "--help")
