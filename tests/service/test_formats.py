@@ -66,8 +66,19 @@ def test_inspect_gives_the_settings_for_a_shared_topic(site, name, how):
 
     facts, settings = wayfield("inspect", topic, "--broker", site.broker).split("# Settings")
     assert tomllib.loads("#" + settings)["topics"] == {topic: how}
-    assert all(fact in facts for fact in (f"Format: {name}", "Cameras: 2", "junction-2", "1 messages dead-lettered"))
+    assert all(fact in facts for fact in (f"Format: {name}", "Cameras: 2", "junction-2", "1 message would be dead"))
     assert not [group for group in admin.list_consumer_groups().result().valid if "inspect" in group.group_id]
+
+
+def test_inspect_recommends_no_format_that_reads_nothing(site):
+    topic = f"{site.options['prefix']}-raw"
+    admin = AdminClient({"bootstrap.servers": site.broker})
+    admin.create_topics([NewTopic(topic, 1)])[topic].result()
+    site.producer.produce(topic, b'{"id": "a", "path": [[1, 2], [3, 4]]}')
+    site.producer.flush()
+    result = CliRunner().invoke(main, ["inspect", topic, "--broker", site.broker])
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "resemble axis-tracks, but none can be read" in result.stderr
 
 
 def test_a_shared_unkeyed_topic_and_its_dead_letters(site):

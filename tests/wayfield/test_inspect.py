@@ -27,11 +27,29 @@ def test_faults_and_settings_of_a_file(tmp_path):
     assert "# time_zone" in settings and tomllib.loads("#" + settings) == {"camera_name": 'a "b"'}
 
 
+def test_the_printed_settings_hold_those_that_were_given(tmp_path):
+    (path := tmp_path / "gate.csv").write_text("who,t,x,y\n1,2025-03-04 09:00:00,5,6\n1,2025-03-04 09:00:01,7,6\n")
+    options = "--column track_id=who --time-zone Europe/Oslo --frame-size 640x480 --idle-timeout 30"
+    told = wayfield("inspect", path, *options.split()).stdout
+    (config := tmp_path / "wayfield.toml").write_text(told[told.index("# Settings") :])
+    assert tomllib.loads(config.read_text())["idle_timeout"] == 30
+    assert wayfield("inspect", path, "--config", config).stdout == told
+
+
+def test_no_rates_are_given_across_a_wrong_time(tmp_path):
+    times = [1_777_000_000 + n + 10**6 * (n == 30) for n in range(60)]
+    frames = [{"t": t, "objects": [{"track_id": 1, "x": n, "y": 6}]} for n, t in enumerate(times)]
+    (path := tmp_path / "gate.jsonl").write_text("\n".join(map(json.dumps, frames)))
+    (row,) = [line for line in wayfield("inspect", path).stdout.splitlines() if line.startswith("gate ")]
+    assert row.split()[3:5] == ["-", "-"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("inspect absent.csv", "no file absent.csv"),
-        ("simulate --format frigate --out hub.csv", ".jsonl"),
+        ("simulate --format frigate --out hub.csv", "frigate needs a .jsonl"),
+        ("simulate --security-protocol SSL --tls-ca-file ca.pem", "ca.pem"),
         ("simulate --format onvif --out hub.jsonl", "--cameras 1"),
         ("simulate --format deepstream-protobuf --out hub.jsonl", "Kafka"),
     ],

@@ -90,7 +90,7 @@ def _check_fits(out: Path, format_name: str, cameras: int) -> None:
     if format_name == "deepstream-protobuf":
         raise click.UsageError("deepstream-protobuf is not text, and can only be sent to Kafka")
     if out.suffix.lower() not in (suffixes := (".csv", ".jsonl") if format_name == "wayfield" else (".jsonl",)):
-        raise click.UsageError(f"--out is {out}, but must name a {' or '.join(suffixes)} file")
+        raise click.UsageError(f"--out is {out}, but the format {format_name} needs a {' or '.join(suffixes)} file")
     if cameras > 1 and format_name in ("axis-frames", "axis-tracks", "onvif"):
         raise click.UsageError(f"{format_name} messages name no camera, so a file needs --cameras 1")
 
@@ -102,7 +102,7 @@ def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witnes
     from wayfield.simulator.kafka import create_topics, paced, send
 
     try:
-        create_topics(kafka.client_config(), [sending.source_prefix + camera.name for camera in cameras_of(hub)])
+        create_topics(kafka, [sending.source_prefix + camera.name for camera in cameras_of(hub)])
         past = sending.head_start * 3600
         # A sped-up run starts far enough back that its cameras' clocks do not overtake the real one.
         gain = hub.hours * 3600 if sending.speed_up > 1 and math.isfinite(hub.hours) else 0

@@ -13,6 +13,7 @@ from streams.assembly.outcomes import Fault
 from streams.assembly.rows import NOTICES
 from streams.records import Batch
 from streams.settings import CameraSettings
+from wayfield.words import counted
 
 LISTED_CAMERAS = 20
 
@@ -39,7 +40,8 @@ class CameraSurvey:
 
     def row(self) -> list[str]:
         counts, span, size = self.assembler.counts(), self.last - self.first, self.assembler.frame_size
-        rates = [f"{counts['sightings'] / span:,.1f}", f"{counts['tracks'] / span * 3600:,.0f}"] if span > 0 else "--"
+        timed = span > 0 and not self.notices & {"clock_step", "clock_outlier"}
+        rates = [f"{counts['sightings'] / span:,.1f}", f"{counts['tracks'] / span * 3600:,.0f}"] if timed else "--"
         unknown = f"not stated; x to {self.right:.4g}, y to {self.bottom:.4g}" if counts["sightings"] else "not stated"
         frame = f"{size[0]:g}x{size[1]:g}" if size else unknown
         return [f"{counts['sightings']:,}", f"{counts['tracks']:,}", *rates, frame]
@@ -68,7 +70,7 @@ def faults(cameras: dict[str, CameraSurvey]) -> list[str]:
     discards = sum((Counter(camera.assembler.discards()) for camera in cameras.values()), Counter[str]())
     notices = Counter(cause for camera in cameras.values() for cause in sorted(camera.notices))
     return [
-        *(f"{count:,} sightings left out as {cause}" for cause, count in discards.most_common()),
+        *(f"{counted(count, 'sighting')} left out as {cause}" for cause, count in discards.most_common()),
         *(f"{NOTICES[cause]} ({count:,} of {len(cameras):,} cameras)" for cause, count in notices.items()),
     ]
 

@@ -15,6 +15,7 @@ from streams.service.connection import connect
 from streams.service.errors import ServiceError
 from streams.service.settings import KafkaSettings
 from streams.sources import SourceTopic
+from wayfield.words import counted
 
 WAIT_SECONDS = 10
 MOST_BYTES = 256 << 20
@@ -25,6 +26,7 @@ _CAMERA_HEADER = re.compile("camera|sensor|device|mqtt.*topic", re.IGNORECASE)
 class Reading(NamedTuple):
     batches: list[Batch]
     faults: list[str]
+    unreadable: int  # messages
 
 
 def newest_records(kafka: KafkaSettings, topic: str, count: int) -> list[Any]:
@@ -97,20 +99,22 @@ def _names_cameras(source: SourceTopic, records: list[Any]) -> bool:
 def read(source: SourceTopic, records: list[Any]) -> Reading:
     builders: dict[str, BatchBuilder] = {}
     counts, examples = Counter[str](), dict[str, str]()
+    unreadable = 0
     for number, record in enumerate(records):
         try:
             camera, messages = source.read(record)
             cause, fault = "partly_invalid", next((message.fault for message in messages if message.fault), "")
         except UnreadableMessage as error:
             messages, cause, fault = [], error.cause, str(error)
+            unreadable += 1
         if messages:
             builder = builders.get(camera) or builders.setdefault(camera, BatchBuilder(camera))
             builder.add(messages, source.name, record.partition(), number, record.timestamp()[1] / 1000)
         if fault:
             counts[cause] += 1
             examples.setdefault(cause, fault)
-    faults = [f"{count:,} messages dead-lettered as {cause}: {examples[cause]}" for cause, count in counts.items()]
+    faults = [f"{counted(n, 'message')} would be dead-lettered as {why}: {examples[why]}" for why, n in counts.items()]
     batches = [builder.build() for builder in builders.values()]
     if spread := sum(len(batch.sources) > 1 for batch in batches):
-        faults.append(f"{spread:,} cameras are spread over several partitions. Key the messages by camera.")
-    return Reading(batches, faults)
+        faults.append(f"{counted(spread, 'camera')} spread over several partitions. Key the messages by camera.")
+    return Reading(batches, faults, unreadable)

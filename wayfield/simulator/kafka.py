@@ -4,14 +4,14 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka import KafkaError, Producer
+from confluent_kafka.admin import NewTopic
 
+from streams.service.connection import connect
 from streams.service.errors import ServiceError
+from streams.service.settings import KafkaSettings
 from wayfield.simulator.formats import Writer
 from wayfield.simulator.messages import Message
-
-WAIT_SECONDS = 10
 
 
 def paced(messages: Iterable[Message], start: float, speed_up: float) -> Iterator[Message]:
@@ -24,14 +24,9 @@ def paced(messages: Iterable[Message], start: float, speed_up: float) -> Iterato
         yield message
 
 
-def create_topics(config: dict[str, Any], names: Iterable[str]) -> None:
-    admin = AdminClient(config | {"log_level": 0})
-    try:
-        existing = admin.list_topics(timeout=WAIT_SECONDS).topics
-    except KafkaException as error:
-        cause = error.args[0].str()
-        raise ServiceError(f"Cannot reach Kafka at {config['bootstrap.servers']}: {cause}. Check --broker.") from None
-    missing = [NewTopic(name, num_partitions=1) for name in names if name not in existing]
+def create_topics(kafka: KafkaSettings, names: Iterable[str]) -> None:
+    admin, cluster = connect(kafka)
+    missing = [NewTopic(name, num_partitions=1) for name in names if name not in cluster.topics]
     for name, outcome in (admin.create_topics(missing, request_timeout=60) if missing else {}).items():
         failure = outcome.exception()
         if failure and failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
