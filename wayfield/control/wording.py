@@ -1,5 +1,6 @@
 """Cameras and routes as lines of text."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -40,13 +41,15 @@ def camera_table(cameras: Sequence["CameraStatus"]) -> str:
 
 
 def route_table(routes: Sequence["RouteStatus"]) -> str:
+    # Places are shown to a thousandth of the scene or so, whatever their unit and however far off their origin.
+    longest = max((math.dist(route.entry, route.exit) for route in routes), default=0)
+    decimals = max(0, 2 - math.floor(math.log10(longest or 1)))
     rows = [
         (
             route.id,
             _printable(route.object_class),
             f"{route.volume:,}",
-            "{:.4g}, {:.4g}".format(*route.entry),
-            "{:.4g}, {:.4g}".format(*route.exit),
+            *(f"{x:.{decimals}f}, {y:.{decimals}f}" for x, y in (route.entry, route.exit)),
             f"{route.travel_time:.0f} s",
             "yes" if route.forbidden else "",
             route.name or "",
