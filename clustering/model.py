@@ -140,6 +140,11 @@ class RouteModel:
         tracks, clusters, mature, routes = (sum(int(part[k]) for part in parts) for k in range(4))
         return Census(tracks, clusters, mature, routes, max((part.warm_up for part in parts), default=0.0))
 
+    def is_warm(self, object_class: str) -> bool:
+        """Whether it has seen enough tracks of this class to flag any."""
+        model = self._model_of(object_class)
+        return model is not None and model.census().warm_up == 1
+
     def to_bytes(self) -> bytes:
         """All that the model has learned. The settings are not part of it."""
         classes = {name: model.packed() for name, model in self._classes.items()}

@@ -69,6 +69,10 @@ class Sources:
         """For a consumer to subscribe to."""
         return [_expression(pattern) for pattern, _, _ in self.patterns]
 
+    def pattern_of(self, expression: str) -> str:
+        """As the user wrote it."""
+        return next((pattern for pattern, _, _ in self.patterns if _expression(pattern) == expression), expression)
+
     def find(self, topic: str) -> SourceTopic | None:
         for pattern, format_name, camera_from in self.patterns:
             if match := re.match(_expression(pattern), topic):

@@ -11,7 +11,7 @@ from streams.assembly.open_track import MAX_POINTS, OPEN_TRACK
 from streams.assembly.ordering import HASH_SHIFT, order_batch, order_silence, silence_trusts_held
 from streams.assembly.outcomes import Fault, Outcome
 from streams.assembly.queue import CLOCK
-from streams.assembly.rows import COUNTS, DISCARDS, NO_NAME, NOTICES, ROW, TALLY
+from streams.assembly.rows import COUNTS, DISCARDS, NO_NAME, NOTICES, ROW, SIGHTING, TALLY
 from streams.assembly.tracking import NO_NOTICE, SCENE, first_to_end, follow
 from streams.records import Batch
 from streams.settings import CameraSettings
@@ -140,7 +140,8 @@ class Assembler:
         names = self._names
         while len(rows):
             if len(self._tracks) <= len(names):
-                self._make_room(min(self.open_tracks + len(rows), len(names), self._settings.max_open_tracks))
+                new = int(np.count_nonzero(rows["kind"] == SIGHTING))  # whole tracks need no room of their own
+                self._make_room(min(self.open_tracks + new, len(names), self._settings.max_open_tracks))
             results, points, taken = follow(self._scene, self._tally, self._tracks, self._points, rows, len(names))
             rows, done = rows[taken:], 0
             if not len(results):

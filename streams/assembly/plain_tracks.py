@@ -18,19 +18,22 @@ def is_in_order(times: bytes) -> bool:
 def is_plain(text: bytes, columns: bytes) -> bool:
     """Whether JSON holds just three flat lists, whose t, x and y are within their limits and in time order."""
     letters, numbers = np.frombuffer(text, np.uint8), np.frombuffer(columns)
-    count, strays, lists = len(numbers) // 3, 0, 0
+    count, strays, lists = len(numbers) // 3, 0, np.int32(0)  # narrow, so that more letters are tested at once
     for index in range(len(letters)):
-        lists += letters[index] == OPENING_BRACKET
+        lists = np.int32(lists + (letters[index] == OPENING_BRACKET))
     for index in range(count):
         strays += not EARLIEST_TIME < numbers[index] < LATEST_TIME
-    for index in range(count, len(numbers)):
-        strays += not abs(numbers[index]) < MAX_COORDINATE
-    return lists == 1 + 3 and not strays and _never_goes_back(numbers[:count])
+    positions = numbers[count:]
+    for index in range(len(positions)):
+        strays += not abs(positions[index]) < MAX_COORDINATE
+    return bool(lists == 1 + 3) and not strays and _never_goes_back(numbers[:count])
 
 
 @kernel
 def _never_goes_back(t: np.ndarray) -> bool:
-    steps_back = 0
-    for index in range(1, len(t)):
-        steps_back += in_seconds(t[index]) < in_seconds(t[index - 1])
-    return not steps_back
+    latest = -np.inf
+    for index in range(len(t)):
+        earlier, latest = latest, in_seconds(t[index])
+        if latest < earlier:
+            return False
+    return True

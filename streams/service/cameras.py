@@ -60,6 +60,7 @@ class CameraStage:
         app.agent(app.topic(topics.by_camera, value_type=bytes, acks=False), name="cameras")(self._agent)
         faust_internals.leave_restoring_to_us(app)
         faust_internals.keep_heartbeats(app)
+        faust_internals.read_without_pauses()
         self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
     async def run(self) -> None:

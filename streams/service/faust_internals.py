@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import aiokafka.conn
 from faust.types import TP
 from rocksdict import WriteBatch
 
@@ -19,6 +20,11 @@ def pace_fetches(app: Any, wait_ms: int, min_bytes: int) -> None:
     """Have the broker hold each fetch until it has this many bytes, or for this long. Faust has no setting for it."""
     fetcher = app.consumer._thread._consumer._fetcher
     fetcher._fetch_max_wait_ms, fetcher._fetch_min_bytes = wait_ms, min_bytes
+
+
+def read_without_pauses() -> None:
+    """aiokafka has asyncio stop and restart reading a socket after every 128 KB of one answer."""
+    aiokafka.conn.READER_LIMIT = 64 << 20
 
 
 def keep_heartbeats(app: Any) -> None:

@@ -31,7 +31,7 @@ from streams.sources import SourceTopic
 log = logging.getLogger(__name__)
 
 # Latency paid for fuller batches: the broker gathers messages, and then we do.
-FETCH_SECONDS = 0.08
+FETCH_SECONDS = 0.05
 GATHER_SECONDS = 0.005
 GATHER_MESSAGES = 5000
 BATCH_BYTES = 256 << 10
@@ -107,20 +107,20 @@ class Intake:
 
     def _forward(self, polled: list[Any]) -> None:
         count = 0
-        for source in polled:
-            if source.error():
-                self._on_condition(source)
+        for record in polled:
+            if record.error():
+                self._on_condition(record)
                 continue
             count += 1
-            topic, partition, offset = source.topic(), source.partition(), source.offset()
-            self._take(source, self._find_source(topic))
+            topic, partition, offset = record.topic(), record.partition(), record.offset()
+            self._take(record, self._find_source(topic), partition, offset)
             self._advance((topic, partition), offset, offset + 1)
         for builder in self._builders.values():
             self._send(builder)
         self._builders.clear()
         metrics.SOURCE_MESSAGES.inc(count)
 
-    def _take(self, record: Any, source: SourceTopic) -> None:
+    def _take(self, record: Any, source: SourceTopic, partition: int, offset: int) -> None:
         camera, cause, fault = source.camera, "partly_invalid", ""
         try:
             named, messages = source.read(record)
@@ -132,13 +132,13 @@ class Intake:
         except Exception as error:  # a decoder's bug must not stop every camera at this message for ever
             cause, fault = "decoder_failed", type(error).__name__  # its text could quote the message
         else:
-            builder.add(messages, source.name, record.partition(), record.offset(), record.timestamp()[1] / 1000)
+            builder.add(messages, source.name, partition, offset, record.timestamp()[1] / 1000)
             if builder.size >= BATCH_BYTES:
                 self._send(self._builders.pop(camera))
             for message in messages:
                 fault = fault or message.fault
         if fault:
-            origin = Origin(camera, source.name, record.partition(), record.offset())
+            origin = Origin(camera, source.name, partition, offset)
             self._outputs.dead_letter(origin, record.value(), cause, fault)
 
     def _new_builder(self, camera: str) -> BatchBuilder:
@@ -191,7 +191,7 @@ class Intake:
         elif error.fatal() or error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise ServiceError(f"Cannot read the cameras' topics: {error.str()}")
         elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and place[0].startswith("^"):
-            log.info("No topic matches %s yet", place[0])
+            log.info("No topic matches %s yet", self._topics.sources.pattern_of(place[0]))
         else:
             log.warning("Reading %s: %s", place[0] or "the cameras' topics", error.str())
 

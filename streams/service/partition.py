@@ -12,7 +12,7 @@ from aiokafka import ConsumerRecord
 
 from clustering.settings import ModelSettings
 from streams.camera import Camera, UnreadableState
-from streams.control.commands import Command, Query, Refused
+from streams.control.commands import Action, Command, Import, Query, Refused
 from streams.control.replies import CameraStatus, Reply
 from streams.control.status import camera_status, describe
 from streams.records import HEADER, Batch, Tick, decode_record
@@ -168,7 +168,7 @@ class Partition:
                 camera.scene_changed |= camera.tally.add(events)
                 self._outputs.publish(events, f"{self._setup.layout.id}:{self.number}:{stored.offset}")
         if isinstance(record, Command):
-            log.info("Camera %r: %s: %s", record.camera, type(record.action).__name__, refusal or "done")
+            log.info("Camera %r: %s: %s", record.camera, _in_words(record.action), refusal or "done")
             self._outputs.reply(record.id, Reply(refusal=refusal) if refusal else camera.describe())
 
     def _answer(self, query: Query) -> Reply:
@@ -193,6 +193,10 @@ class Partition:
             sources=set(saved.sources),
             tally=saved.tally,
         )
+
+
+def _in_words(action: Action) -> str:
+    return "Import" if isinstance(action, Import) else repr(action)  # a model is long
 
 
 def _observe_latency(batch: Batch) -> None:

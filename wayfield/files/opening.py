@@ -19,6 +19,8 @@ def open_recording(path: Path, settings: FileSettings) -> Iterator[Recording]:
     camera = settings.camera_name or path.name.partition(".")[0] or "camera"
     with ExitStack() as stack:
         try:
+            if not path.exists():
+                raise UnreadableFile("there is no such file.")
             if not path.is_file():
                 raise UnreadableFile("it is not a file. A pipe cannot be read twice, so save its output first.")
             if not first_bytes(path):

@@ -47,7 +47,7 @@ class CameraRun:
     def _keep(self, assignment: events.Assignment, track: Seen, verdict: Verdict) -> None:
         self._spill.add(assignment, track.points)
         high = verdict.score > (self._oddest[0][0] if len(self._oddest) == ANOMALIES else 0)
-        if high and (verdict.findings or self._camera.model.census().warm_up == 1):
+        if high and (verdict.findings or self._camera.model.is_warm(track.object_class)):
             push = heapq.heappushpop if len(self._oddest) == ANOMALIES else heapq.heappush
             drawn = _drawn(assignment, track, verdict, self._camera.route_names)
             push(self._oddest, (verdict.score, self._tracks, drawn))
