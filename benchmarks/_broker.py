@@ -103,7 +103,8 @@ def cpu_of(process) -> float:
 @contextmanager
 def real_kafka() -> Iterator[Broker]:
     with tempfile.TemporaryDirectory() as folder:
-        kafka = Kafka(Path(folder, "kafka"), properties={"log.segment.delete.delay.ms": "1000"})
+        # As in production, with Java's optimising compiler. Without it, a topic for each camera swamps the broker.
+        kafka = Kafka(Path(folder, "kafka"), None, {"log.segment.delete.delay.ms": "1000"}, ("-Xmx1g",))
         kafka.start()
         try:
             yield Broker(kafka.address, Path(folder))

@@ -24,7 +24,7 @@ POM = Path(__file__).with_name("kafka-pom.xml")
 CACHE = Path(__file__).resolve().parent.parent / ".cache" / "kafka"
 START_SECONDS = 120
 # A small heap and the quick compiler: the broker shares a few cores with what is being tested.
-JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+LIGHT_JAVA = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
 
 class KafkaUnavailable(Exception):
@@ -69,7 +69,14 @@ def _run(command: list[str]) -> None:
 class Kafka:
     """One broker in KRaft mode, with its files in `folder`. After `stop`, `start` brings it back with its data."""
 
-    def __init__(self, folder: Path, port: int | None = None, properties: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        port: int | None = None,
+        properties: dict[str, str] | None = None,
+        java_options: tuple[str, ...] = LIGHT_JAVA,
+    ) -> None:
+        self.java_options = java_options
         self.folder = folder
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
@@ -103,7 +110,7 @@ class Kafka:
             socket.create_server(("127.0.0.1", self.port)).close()
         except OSError as error:
             raise KafkaUnavailable(f"cannot listen on {self.address}: {os.strerror(error.errno or 0)}") from None
-        java = ["java", *JAVA_OPTIONS, "-cp", f"{_fetch_jars()}/*"]
+        java = ["java", *self.java_options, "-cp", f"{_fetch_jars()}/*"]
         self.folder.mkdir(parents=True, exist_ok=True)
         config, log = self.folder / "server.properties", self.folder / "kafka.log"
         config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))

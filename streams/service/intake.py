@@ -31,7 +31,7 @@ from streams.sources import SourceTopic
 log = logging.getLogger(__name__)
 
 # Latency paid for fuller batches: the broker gathers messages, and then we do.
-FETCH_SECONDS = 0.05
+FETCH_SECONDS = 0.08
 GATHER_SECONDS = 0.005
 GATHER_MESSAGES = 5000
 BATCH_BYTES = 256 << 10
