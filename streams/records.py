@@ -76,47 +76,49 @@ class BatchBuilder:
         self._sources: dict[tuple[str, int], int] = {}
         self._names: dict[str, int] = {}
         self._name_bytes = 0
-        self._headers: list[bytes] = []
-        self._rows = 0
-        # Each message's t, x, y, ids and classes, packed at once: Python's floats are dear to keep.
-        self._pieces: list[tuple[bytes | memoryview, ...]] = []
+        # Each message is packed at once: Python's objects are dear to keep.
+        self._headers, self._t, self._x, self._y, self._ids, self._classes = (bytearray() for _ in range(6))
 
     @property
     def size(self) -> int:
         """About how many bytes the encoded batch will have."""
-        return 32 * self._rows + HEADER.itemsize * len(self._headers) + self._name_bytes
+        return 4 * len(self._t) + len(self._headers) + self._name_bytes
 
     def add(self, messages: Iterable[Message], topic: str, partition: int, offset: int, record_time: float) -> None:
         """Add all that one source message said about this camera. `record_time` is Kafka's, in seconds."""
         source = self._sources.setdefault((topic, partition), len(self._sources))
         for part, message in enumerate(messages):
-            kind, t, rows = self._add_rows(message)
-            self._rows += rows
+            if isinstance(message, WholeTrack):
+                kind, t, rows = WHOLE_TRACK, 0.0, len(message.t)
+                self._t += message.t
+                self._x += message.x
+                self._y += message.y
+                self._ids += self._place(message.track_id) * rows
+                self._classes += self._place(message.object_class) * rows
+            elif isinstance(message, Frame):
+                kind, t, rows = FRAMES, message.t, len(message.x)
+                self._add_sightings(t, message.track_ids, message.classes, message.x, message.y)
+            else:
+                kind, t, rows = TRACK_END, message.t, 1
+                self._add_sightings(t, [message.track_id], [""], [0.0], [0.0])
             width, height, zoneless = message.width, message.height, message.zoneless
-            self._headers.append(
-                _pack_header(t, record_time, width, height, offset, source, partition, rows, kind, part > 0, zoneless)
+            self._headers += _pack_header(
+                t, record_time, width, height, offset, source, partition, rows, kind, part > 0, zoneless
             )
 
     def build(self) -> Batch:
-        columns = map(b"".join, zip(*self._pieces or [(b"",) * 5], strict=True))
-        return Batch(self.camera, list(self._sources), list(self._names), b"".join(self._headers), *columns)
+        columns = map(bytes, (self._headers, self._t, self._x, self._y, self._ids, self._classes))
+        return Batch(self.camera, list(self._sources), list(self._names), *columns)
 
-    def _add_rows(self, message: Message) -> tuple[int, float, int]:
-        if isinstance(message, Frame):
-            rows = len(message.x)
-            floats, places = _packers(rows)
-            ids, classes = places(*self._places(message.track_ids)), places(*self._places(message.classes))
-            self._pieces.append((_pack_float(message.t) * rows, floats(*message.x), floats(*message.y), ids, classes))
-            return FRAMES, message.t, rows
-        track_id = self._place(message.track_id)
-        if isinstance(message, WholeTrack):
-            rows = len(message.t)
-            classes = self._place(message.object_class) * rows
-            self._pieces.append((message.t, message.x, message.y, track_id * rows, classes))
-            return WHOLE_TRACK, 0.0, rows
-        nowhere = _pack_float(0.0)
-        self._pieces.append((_pack_float(message.t), nowhere, nowhere, track_id, self._place("")))
-        return TRACK_END, message.t, 1
+    def _add_sightings(
+        self, t: float, ids: Sequence[str], classes: Sequence[str], x: Sequence[float], y: Sequence[float]
+    ) -> None:
+        floats, places = _packers(len(x))
+        self._t += _pack_float(t) * len(x)
+        self._x += floats(*x)
+        self._y += floats(*y)
+        self._ids += places(*self._places(ids))
+        self._classes += places(*self._places(classes))
 
     def _places(self, names: Sequence[str]) -> list[int]:
         known = self._names
