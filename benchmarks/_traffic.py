@@ -12,7 +12,7 @@ from wayfield.simulator.hub import LayoutName
 from wayfield.simulator.messages import Message, frame_messages, track_messages
 
 LAYOUTS = get_args(LayoutName)
-SEED = 83
+SEED = 97
 OBJECTS = 20
 FRAME_RATE = 15
 FRAMES_START = 1.78e9  # later than any of the whole tracks

@@ -28,7 +28,7 @@ def timed(*command: str | Path) -> tuple[float, float]:
 
 def simulated(folder: Path, hours: float) -> Path:
     path = folder / f"{hours}.csv"
-    timed(*WAYFIELD, "simulate", "--cameras", "1", "--seed", "74", "--hours", str(hours), "--out", path)
+    timed(*WAYFIELD, "simulate", "--cameras", "1", "--seed", "59", "--hours", str(hours), "--out", path)
     return path
 
 

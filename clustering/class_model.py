@@ -71,7 +71,7 @@ class ClassModel:
         route, confidence, second, third, score, flagged, changed, due = take_track(
             *self._arrays, self._oddities, track.t, track.x, track.y, learn
         )
-        return self._verdict(route, confidence, second, third, score, changed, track if flagged else None), due
+        return self._verdict(route, confidence, second, third, score, changed, track.t if flagged else None), due
 
     def take_in_turn(self, lineup: Lineup, places: Array, learn: bool) -> Iterator[tuple[int, Verdict, Self | None]]:
         """Each place that has a verdict. Where this model comes with it, regroup it before asking for the next."""
@@ -79,8 +79,8 @@ class ClassModel:
             judged, taken = take_in_turn(*self._arrays, self._oddities, lineup.entries, lineup.points, places, learn)
             places = places[taken:]
             for place, route, confidence, second, third, score, flagged, changed, due in judged.tolist():
-                odd = lineup.track(place) if flagged else None
-                yield place, self._verdict(route, confidence, second, third, score, changed, odd), self if due else None
+                t = lineup.points_of(place)[0] if flagged else None
+                yield place, self._verdict(route, confidence, second, third, score, changed, t), self if due else None
 
     def routes_of(self, lineup: Lineup, places: Array) -> list[str | None]:
         routes = likeliest_routes(self._header, self._routes, lineup.entries, lineup.points, places)
@@ -165,11 +165,12 @@ class ClassModel:
         self._name_routes()
 
     def _verdict(
-        self, route: int, confidence: float, second: int, third: int, score: float, changed: bool, flagged: Track | None
+        self, route: int, confidence: float, second: int, third: int, score: float, changed: bool, t: Array | None
     ) -> Verdict:
+        """`t` is the track's times if it was flagged."""
         ids = self._ids
         alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
-        findings = explain(self._oddities, float(flagged.t[0]), ids) if flagged else ()
+        findings = () if t is None else explain(self._oddities, float(t[0]), ids)
         return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed)
 
     def _is_sound(self) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clustering.layout import Array
-from clustering.track import Track
 
 
 @dataclass(slots=True)
@@ -21,7 +20,3 @@ class Lineup:
 
     def points_of(self, place: int) -> Array:
         return self.points[:, self.entries["first"][place] : self.entries["stop"][place]]
-
-    def track(self, place: int) -> Track:
-        t, x, y = self.points_of(place)
-        return Track(t, x, y, self.class_of(place))

@@ -8,6 +8,7 @@ from typing import Self
 
 import msgpack
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clustering.class_model import ClassModel, rule_book
 from clustering.layout import Array
@@ -55,7 +56,7 @@ class RouteModel:
 
     def update(self, track: Track) -> Verdict:
         """Judge a track as `assign` does, then learn from it."""
-        model = self._model_of(track.object_class) or self._add_class(track)
+        model = self._model_of(track.object_class) or self._add_class(track.object_class, (track.t, track.x, track.y))
         verdict, due = model.take(track, True)
         if due:
             self._regroup(model)
@@ -77,7 +78,7 @@ class RouteModel:
         if learn and strangers:
             for place in strangers:
                 if not self._model_of(lineup.class_of(place)):
-                    self._add_class(lineup.track(place))
+                    self._add_class(lineup.class_of(place), lineup.points_of(place))
             by_model, strangers = self._by_model(lineup), []
         turns = [model.take_in_turn(lineup, places, learn) for model, places in by_model.items() if model]
         if strangers:
@@ -189,11 +190,11 @@ class RouteModel:
             chosen[model] = chosen[model] | (labels == label) if model in chosen else labels == label
         return {model: mask.nonzero()[0] for model, mask in chosen.items()}
 
-    def _add_class(self, first: Track) -> ClassModel:
-        name = first.object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
+    def _add_class(self, object_class: str, first_points: ArrayLike) -> ClassModel:
+        name = object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
         self._classes[name] = ClassModel(name, self._rules)
         if self._lineage is None:
-            self._lineage = zlib.crc32(np.array([first.t, first.x, first.y]).tobytes())
+            self._lineage = zlib.crc32(np.array(first_points).tobytes())
         return self._classes[name]
 
     def _regroup(self, model: ClassModel) -> None:

@@ -1,7 +1,6 @@
 """The one pipeline. Files and topics, frames and whole tracks, are cleaned, judged and learned here."""
 
 from collections.abc import Callable
-from itertools import cycle
 
 import msgspec
 import numpy as np
@@ -19,9 +18,7 @@ from streams.control.commands import Command, MuteKind, Refused
 from streams.control.marks import Marks
 from streams.control.model_file import ModelFile, decode_model, encode_model
 from streams.events import AlertKind, Assignment, Event, Notice, RouteEvent, event_id, instant
-from streams.formats import decode
-from streams.messages import Frame
-from streams.records import Batch, BatchBuilder, Record, Tick, written_at
+from streams.records import Batch, Record, Tick, written_at
 from streams.settings import AlertSettings, CameraSettings
 
 STATE_VERSION = 1
@@ -285,20 +282,3 @@ class Camera:
     def _next_id(self, kind: str, time: float) -> str:
         self._serial += 1
         return event_id(self.name, kind, self._serial, time)
-
-
-def warm_up() -> None:
-    """Compile or load the kernels now, so that the first real record does not wait for them."""
-    camera, batch = Camera(""), BatchBuilder("")
-    steps = [float(step) for step in range(12)]
-    bodies = [
-        {"track_id": n, "t": [n + t for t in steps], "x": steps, "y": [n % 2 * 9 + n / 1e3] * 12} for n in range(250)
-    ]
-    tracks = [
-        decode(encode(body))[0] for body, encode in zip(bodies, cycle([msgspec.json.encode, msgspec.msgpack.encode]))
-    ]
-    batch.add([*tracks, Frame(0.0, ["1"], [""], [0.0], [0.0])], "", 0, 0, 0.0)
-    camera.apply(batch.build())
-    camera.tick_for(60.0)
-    camera.finish()
-    camera.tick_for(60.0)

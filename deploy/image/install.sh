@@ -20,6 +20,6 @@ wayfield group few.csv --groups 2 --method greedy --similarity euclidean --out g
 wayfield group few.csv --groups 2 --method ncut --similarity dtw --out ncut
 wayfield run many.csv --out run
 cache="$scratch/wayfield-kernels-$(id -u)"
-NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR="$cache" "$prefix/venv/bin/python" -c 'import streams.camera as c; c.warm_up()'
+NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR="$cache" "$prefix/venv/bin/python" -c 'from streams.warm_up import warm_up; warm_up()'
 cp -R "$cache/." "$prefix/kernels"
 chmod -R a+rX "$prefix"

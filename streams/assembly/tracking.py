@@ -183,7 +183,8 @@ def _take_whole_track(
 ) -> None:
     index = 0
     while index < len(rows):
-        best, opening = index, index == 0 or rows[index].t > track.seen + _patience(scene, track)
+        # Local times that were sorted can go back once they are in UTC, in the night that the clocks do.
+        best, opening = index, index == 0 or not track.seen < rows[index].t <= track.seen + _patience(scene, track)
         index += 1
         while index < len(rows) and rows[index].t == rows[best].t:
             _count_second(tally, rows[index], rows[best])

@@ -13,7 +13,6 @@ from pathlib import Path
 from aiokafka.errors import KafkaConnectionError
 
 from clustering.settings import ModelSettings
-from streams.camera import warm_up
 from streams.service import http, local_state
 from streams.service.backlog import Backlog
 from streams.service.cameras import CameraStage
@@ -31,6 +30,7 @@ from streams.service.topics import Topics, prepare_cluster
 from streams.service.views import Views
 from streams.service.watchdog import STOP_SECONDS, watch
 from streams.settings import AlertSettings, CameraSettings, IntakeSettings
+from streams.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import gc
 
 import streams.service.worker  # noqa: F401
 import wayfield.pages.site  # noqa: F401
-from streams.camera import warm_up
+from streams.warm_up import warm_up
 
 warm_up()
 gc.freeze()  # or each worker's collector would copy the memory that they share

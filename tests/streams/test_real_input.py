@@ -74,6 +74,15 @@ def test_local_time_is_published_as_utc(zones, local, utc, notices):
     assert [event.cause for event in events if isinstance(event, Notice)] == notices
 
 
+def test_a_whole_track_never_goes_back_with_the_clocks():
+    local = [f"2025-10-26T02:{time}" for time in ("59:58", "59:59", "00:00", "00:01")]
+    camera = Camera("gate", CameraSettings(time_zone=("Europe/Oslo",)))
+    change = datetime(2025, 10, 26, 1, tzinfo=UTC).timestamp()
+    body = {"track_id": 1, "t": local, "x": [500, 501, 502, 503], "y": [300] * 4}
+    events = camera.apply(batch([body], record_time=change))
+    assert sorted((e.start - change, e.end - change) for e in events if isinstance(e, Assignment)) == [(-2, -1), (0, 1)]
+
+
 @pytest.mark.parametrize(("offset", "notices"), [(7200, ["clock_ahead"]), (-3 * 3600, [])])
 def test_a_steady_offset_or_a_backlog_is_processed(offset, notices):
     fed = Fed(walk(start=offset))

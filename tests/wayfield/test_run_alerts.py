@@ -3,6 +3,7 @@ import json
 
 from click.testing import CliRunner
 
+from tests.clustering.walks import EAST, Walker
 from tests.streams.hall import eventful, ordinary
 from wayfield.commands.run import command
 
@@ -36,3 +37,19 @@ def test_warm_up_is_shown(tmp_path):
     output, files = run(tmp_path, ordinary()[:400])
     assert "50% done" in output
     assert "warming up, 50% done" in files["report.html"]
+
+
+def test_a_track_of_a_class_that_is_warming_up_is_not_called_ordinary(tmp_path):
+    walker = Walker()
+    tracks = walker.traffic([EAST], 300, object_class="person") + walker.traffic([EAST], 150, object_class="car")
+    tracks.append(walker.walk(EAST[::-1], object_class="car"))
+    rows = [
+        f"{n},{t},{x},{y},{one.object_class}"
+        for n, one in enumerate(tracks)
+        for t, x, y in zip(one.t, one.x, one.y, strict=True)
+    ]
+    (tmp_path / "road.csv").write_text("\n".join(["track_id,t,x,y,class", *rows]))
+    CliRunner().invoke(command, [str(tmp_path / "road.csv"), "--out", str(tmp_path)], catch_exceptions=False)
+    *_, last = csv.DictReader((tmp_path / "tracks.csv").read_text().splitlines())
+    assert (last["track_id"], last["anomaly"]) == ("450", "") and float(last["score"]) > 3
+    assert "Track 450 " not in (tmp_path / "report.html").read_text()
