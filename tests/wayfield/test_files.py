@@ -176,6 +176,17 @@ def test_a_stray_quote_costs_no_other_line(read, rows):
     assert (recording.rows, recording.problems) == (rows + 1, ["Line 3: it has too few cells."])
 
 
+@pytest.mark.parametrize(("before", "after"), [(370_000, 30_000), (450_000, 350_000)])
+def test_a_stray_quote_costs_no_other_line_across_the_readers_buffers(read, before, after):
+    recording = read("id,t,x,y\n" + "a,2,1,1000\n" * before + '"a,1\n' + "a,2,1,1000\n" * after)
+    assert (recording.rows, recording.problems) == (before + after, [f"Line {before + 2}: it has too few cells."])
+
+
+def test_blank_lines_and_cells_of_several_lines_are_no_sign_of_a_stray_quote(read):
+    recording = read('id,t,x,y,note\n"a,b",0,1,1,"one\ntwo"\n\n"a,b",1,1,1,\n\n')
+    assert (recording.rows, recording.problems) == (2, [])
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

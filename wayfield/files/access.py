@@ -28,6 +28,11 @@ def first_bytes(path: Path) -> bytes:
         return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
+def blocks_of(path: Path) -> Iterator[bytes]:
+    with _open(path) as file:
+        yield from iter(lambda: file.read(2**18), b"")
+
+
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
     """A byte that does not fit the encoding becomes half a surrogate pair, and so spoils only its own line."""
     return io.TextIOWrapper(_open(path), "utf-8-sig" if encoding == "utf-8" else encoding, "surrogateescape")
@@ -46,9 +51,9 @@ class Database:
     def run(self, query: str) -> list[Any]:
         return self._with_enough_memory(lambda: self._connection.execute(query).fetchall())
 
-    def stream(self, query: str, take: Callable[[Iterator[RecordBatch]], None]) -> None:
+    def stream(self, query: str, take: Callable[[Iterator[RecordBatch]], Result]) -> Result:
         """`take` is called again, with every chunk from the first, if memory runs short on the way."""
-        self._with_enough_memory(lambda: take(self._chunks(query)))
+        return self._with_enough_memory(lambda: take(self._chunks(query)))
 
     def _chunks(self, query: str) -> Iterator[RecordBatch]:
         chunks = RecordBatchReader.from_arrow(self._connection.sql(query))

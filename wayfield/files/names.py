@@ -11,10 +11,13 @@ from arro3.core import Array, dictionary_dictionary, dictionary_indices
 _SPACES = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
 _FLOAT = re.compile(r"-?\d{1,15}\.0+|-?\d\.\d{6,}e\+0\d", re.ASCII)
 _LENGTH_BITS = 16
+REMEMBERED_NAMES = 2**17
 
 
 def tidy(cell: str) -> str:
     """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00."""
+    if cell.isascii() and cell.isalnum():  # most are, and a shuffled file has a new one in every row
+        return cell
     name = unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip(_SPACES))
     return str(int(float(name))) if "." in name and _FLOAT.fullmatch(name) and float(name).is_integer() else name
 
@@ -30,14 +33,19 @@ class NameFile:
 
     def __init__(self, disk: IO[bytes]) -> None:
         self._disk, self._size = disk, 0
+        self._addresses: dict[str, int] = {}  # so that a scattered id has one, and is read back once
 
     def write(self, names: list[str]) -> np.ndarray:
         """Gives the address of each."""
-        encoded = list(map(str.encode, names))
+        if len(self._addresses) > REMEMBERED_NAMES:
+            self._addresses.clear()
+        new = [name for name in names if name not in self._addresses]
+        encoded = list(map(str.encode, new))
         lengths = np.fromiter(map(len, encoded), np.int64)
         starts = self._disk.seek(self._size) + lengths.cumsum() - lengths
         self._size += self._disk.write(b"".join(encoded))
-        return starts << _LENGTH_BITS | lengths
+        self._addresses.update(zip(new, (starts << _LENGTH_BITS | lengths).tolist(), strict=True))
+        return np.fromiter(map(self._addresses.__getitem__, names), np.int64)
 
     def read(self, addresses: np.ndarray) -> tuple[list[str], np.ndarray]:
         """The names, and each address's place among them."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wayfield.files.access import Database, compression, literal, open_text, path_literal
+from wayfield.files.access import Database, blocks_of, compression, literal, open_text, path_literal
 from wayfield.files.recording import UnreadableFile
 
 SAMPLE_ROWS = 200
@@ -70,9 +70,23 @@ class TextSource:
         self.sample.insert(0, self.header)
         self.kind, self.header, self._header_rows = kind, list(names), 0
 
-    def has_overlong_line(self) -> bool:
-        """In the last scan. A stray quote may have made it, out of many lines."""
-        return bool(self._database.run("FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM' LIMIT 1"))
+    def has_lost_lines(self, rows: int) -> bool:
+        """Whether a stray quote may have hidden lines from the last scan, which gave so many rows."""
+        if self._database.run("FROM reject_errors WHERE error_type = 'LINE SIZE OVER MAXIMUM' LIMIT 1"):
+            return True
+        # DuckDB stops without a word at a quote that is still open at the end of its buffer, so count the rows again.
+        if not any(b'"' in block for block in blocks_of(self._path)):
+            return False
+        scanned = self._header_rows + rows + self.unread_rows()
+        lines, ended = 0, True
+        for block in blocks_of(self._path):
+            lines, ended = lines + (block.count(b"\n") or block.count(b"\r")), block.endswith((b"\n", b"\r"))
+        if lines + (not ended) <= scanned:
+            return False
+        try:
+            return sum(bool(row) for _, row in self._lines(MAX_LINE_BYTES)) > scanned
+        except csv.Error:  # a cell that is too long
+            return True
 
     def ignore_quotes(self) -> None:
         self._quote = ""
@@ -103,19 +117,25 @@ class TextSource:
     def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
         """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""
         causes, unread, place = dict(faults), self.unread_rows(), 0
-        csv.field_size_limit(2**31 - 1)
+        for line, row in self._lines(2**31 - 1):
+            if not (causes or unread):
+                return
+            if unread and _UNDECODED.search("".join(row)):
+                unread -= 1
+                yield f"Line {line}: it is not {self._encoding.upper()}. Pass --encoding latin-1."
+            elif unread and sum(map(len, row)) + len(row) > MAX_LINE_BYTES:
+                unread -= 1
+                yield f"Line {line}: it is longer than {MAX_LINE_BYTES:,} bytes."
+            elif row and (place := place + 1) in causes:
+                yield f"Line {line}: {causes.pop(place)}."
+
+    def _lines(self, longest_cell: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row as Python's slower reader has it, after the number of its last line."""
+        csv.field_size_limit(longest_cell)
         with open_text(self._path, self._encoding) as text:
             quoting = csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE
             reader = csv.reader(text, delimiter=self._separator, quoting=quoting)  # type: ignore[arg-type]
-            while (causes or unread) and (row := next(reader, None)) is not None:
-                if unread and _UNDECODED.search("".join(row)):
-                    unread -= 1
-                    yield f"Line {reader.line_num}: it is not {self._encoding.upper()}. Pass --encoding latin-1."
-                elif unread and sum(map(len, row)) + len(row) > MAX_LINE_BYTES:
-                    unread -= 1
-                    yield f"Line {reader.line_num}: it is longer than {MAX_LINE_BYTES:,} bytes."
-                elif row and (place := place + 1) in causes:
-                    yield f"Line {reader.line_num}: {causes.pop(place)}."
+            yield from ((reader.line_num, row) for row in reader)
 
     def _scan(self, cells: int, on_error: str) -> str:
         columns = {f"c{place}": "VARCHAR" for place in range(cells)}

@@ -1,8 +1,9 @@
 """Reads a table of sightings in one scan, and gives each camera's rows in order."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -32,22 +33,22 @@ LONE_START = f"its time is over {LONE_GAP / 86_400:g} days before all the others
 @contextmanager
 def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Recording]:
     with TemporaryFile() as row_disk, TemporaryFile(buffering=NAME_BUFFER_BYTES) as name_disk:
-        yield _read(path, _Table(camera, row_disk, NameFile(name_disk)), settings)
+        yield _read(path, partial(_Table, camera, row_disk, name_disk), settings)
 
 
-def _read(path: Path, table: "_Table", settings: FileSettings) -> Recording:
+def _read(path: Path, table_of: Callable[[Iterator[RecordBatch]], "_Table"], settings: FileSettings) -> Recording:
     with scratch_database() as database:
         parquet = first_bytes(path).startswith(b"PAR1")
         source = ParquetSource(path, database) if parquet else TextSource(path, database, settings.encoding)
         layout = find_layout(source, settings)
         cells = Cells(source, layout, settings)
-        database.stream(cells.query(), table.fill)
-        if isinstance(source, TextSource) and (table.runaway_quote or source.has_overlong_line()):
+        table = database.stream(cells.query(), table_of)
+        if isinstance(source, TextSource) and (table.runaway_quote or source.has_lost_lines(table.rows)):
             source.ignore_quotes()  # or one stray quote would cost every line after it
-            database.stream(cells.query(), table.fill)
+            table = database.stream(cells.query(), table_of)
         if table.ignored and not table.shelves:  # not flags, but a tracker that states no confidence
             cells.has_flags = False
-            database.stream(cells.query(), table.fill)
+            table = database.stream(cells.query(), table_of)
         bad_rows = table.bad_rows + source.unread_rows()
         problems = list(islice(source.locate(table.faults), LISTED_BAD_ROWS)) if bad_rows else []
 
@@ -67,22 +68,23 @@ def _read(path: Path, table: "_Table", settings: FileSettings) -> Recording:
 class _Table:
     """The good rows, on a shelf for each camera, and an account of the others."""
 
-    def __init__(self, unnamed_camera: str, disk: IO[bytes], names: NameFile) -> None:
-        self._unnamed_camera, self._disk, self.names = unnamed_camera, disk, names
-
-    def fill(self, chunks: Iterator[RecordBatch]) -> None:
-        """Starts afresh, with the result of `Cells.query`."""
-        self.shelves: dict[str, Shelf] = defaultdict(lambda: Shelf(self._disk))
+    def __init__(
+        self, unnamed_camera: str, row_disk: IO[bytes], name_disk: IO[bytes], chunks: Iterator[RecordBatch]
+    ) -> None:
+        """Takes the result of `Cells.query`. The disks may hold an earlier attempt."""
+        row_disk.truncate(0)
+        self._unnamed_camera, self.names = unnamed_camera, NameFile(name_disk)
+        self._shelves: dict[str, Shelf] = defaultdict(lambda: Shelf(row_disk))
         self.faults: list[tuple[int, str]] = []  # the first bad rows' places and causes
-        self.bad_rows = self.ignored = 0
+        self.rows = self.bad_rows = self.ignored = 0
         self.runaway_quote = self._has_labels = False
         for chunk in chunks:
             self._add(chunk)
-        for camera in list(self.shelves):
+        for camera in list(self._shelves):
             if self._has_labels or checks.is_label(camera):
-                self._drop(camera, "place", checks.totals(camera, self.shelves[camera], self.names), TOTALS)
-            self._drop(camera, "t", checks.lone_start(self.shelves[camera]), LONE_START)
-        self.shelves = {camera: shelf for camera, shelf in sorted(self.shelves.items()) if shelf.count}
+                self._drop(camera, "place", checks.totals(camera, self._shelves[camera], self.names), TOTALS)
+            self._drop(camera, "t", checks.lone_start(self._shelves[camera]), LONE_START)
+        self.shelves = {camera: shelf for camera, shelf in sorted(self._shelves.items()) if shelf.count}
 
     def batches(self, zoneless: bool) -> Iterator[Batch]:
         for camera, shelf in self.shelves.items():
@@ -93,6 +95,7 @@ class _Table:
                 yield batch_of_sightings(camera, names, rows["t"], rows["x"], rows["y"], ids, classes, zoneless)
 
     def _add(self, chunk: RecordBatch) -> None:
+        self.rows += chunk.num_rows
         bad, good = compute.is_not_null(chunk["fault"]), compute.is_null(chunk["fault"])
         self._account_for(*(list(compute.filter(chunk[column], bad).to_pylist()) for column in ("place", "fault")))
         columns = {column: compute.filter(chunk[column], good) for column in chunk.column_names}
@@ -105,18 +108,18 @@ class _Table:
             self._has_labels |= column == "track_id" and any(map(checks.is_label, names))
         cameras, places = names_in(columns["camera"], self._unnamed_camera)
         for place, part in parted(rows, places):
-            self.shelves[cameras[place]].add(part)
-        require_few_cameras(len(self.shelves) // 2)  # half may yet prove to be rows of totals
+            self._shelves[cameras[place]].add(part)
+        require_few_cameras(len(self._shelves) // 2)  # half may yet prove to be rows of totals
 
     def _drop(self, camera: str, column: str, values: Sequence[float], cause: str) -> None:
         """The rows that have one of `values` in `column` are bad after all."""
         if not values:
             return
-        shelf = self.shelves.pop(camera)
+        shelf = self._shelves.pop(camera)
         for rows in shelf:
             bad = np.isin(rows[column], values)
             self._account_for(rows["place"][bad].tolist(), [cause] * int(bad.sum()))
-            self.shelves[camera].add(rows[~bad])
+            self._shelves[camera].add(rows[~bad])
 
     def _account_for(self, places: list[int], causes: list[str]) -> None:
         self.ignored += causes.count(IGNORED)
