@@ -73,25 +73,23 @@ class RouteModel:
         Gives places and verdicts, but none for an open track that is not flagged. It may have learned further tracks
         than it has given, though never past a merge, so `take_changes` is always in step.
         """
-        by_model = self._by_model(lineup)
-        strangers = [n for n in by_model.get(None, np.zeros(0)).tolist() if lineup.entries["ended"][n]]
-        if learn and strangers:
-            for place in strangers:
-                if not self._model_of(lineup.class_of(place)):
-                    self._add_class(lineup.class_of(place), lineup.points_of(place))
-            by_model, strangers = self._by_model(lineup), []
-        turns = [model.take_in_turn(lineup, places, learn) for model, places in by_model.items() if model]
-        if strangers:
-            turns.append((place, UNKNOWN, None) for place in strangers)
-        for place, verdict, due in turns[0] if len(turns) == 1 else heapq.merge(*turns):
-            if due:
-                self._regroup(due)
-            yield place, verdict
+        places = np.arange(len(lineup.entries))
+        while len(places):
+            by_model = self._by_model(lineup, places)
+            # Those of a class that has no model yet. To learn one may change which model takes the tracks after it.
+            strangers = [n for n in by_model[None].tolist() if lineup.entries["ended"][n]] if None in by_model else []
+            if learn and strangers:
+                yield from self._take_turns(lineup, self._by_model(lineup, places[places < strangers[0]]), [], learn)
+                self._add_class(lineup.class_of(strangers[0]), lineup.points_of(strangers[0]))
+                places = places[places >= strangers[0]]
+            else:
+                yield from self._take_turns(lineup, by_model, strangers, learn)
+                return
 
     def routes_of(self, lineup: Lineup) -> list[str | None]:
         """For the pipeline: `route_of` for each track."""
         routes = np.full(len(lineup.entries), None)
-        for model, places in self._by_model(lineup).items():
+        for model, places in self._by_model(lineup, np.arange(len(routes))).items():
             if model:
                 routes[places] = model.routes_of(lineup, places)
         return routes.tolist()
@@ -178,17 +176,26 @@ class RouteModel:
             return self._classes.get(OTHER_CLASS)
         return model
 
-    def _by_model(self, lineup: Lineup) -> dict[ClassModel | None, Array]:
+    def _take_turns(
+        self, lineup: Lineup, by_model: dict[ClassModel | None, Array], unjudged: list[int], learn: bool
+    ) -> Iterator[tuple[int, Verdict]]:
+        turns = [model.take_in_turn(lineup, places, learn) for model, places in by_model.items() if model]
+        for place, verdict, due in heapq.merge(*turns, [(place, UNKNOWN, None) for place in unjudged]):
+            if due:
+                self._regroup(due)
+            yield place, verdict
+
+    def _by_model(self, lineup: Lineup, places: Array) -> dict[ClassModel | None, Array]:
         """The places that each model is to take."""
-        labels = lineup.entries["label"]
+        labels = lineup.entries["label"][places]
         present = set(labels.tolist())
         if len(present) == 1:
-            return {self._model_of(lineup.names[present.pop()]): np.arange(len(labels))}
+            return {self._model_of(lineup.names[present.pop()]): places}
         chosen: dict[ClassModel | None, Array] = {}
         for label in present:
             model = self._model_of(lineup.names[label])
             chosen[model] = chosen[model] | (labels == label) if model in chosen else labels == label
-        return {model: mask.nonzero()[0] for model, mask in chosen.items()}
+        return {model: places[mask] for model, mask in chosen.items()}
 
     def _add_class(self, object_class: str, first_points: ArrayLike) -> ClassModel:
         name = object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS

@@ -161,7 +161,7 @@ def take_in_turn(
         one.route, one.confidence, one.second, one.third, one.score, one.flagged, one.changed, one.due = take_track(
             headers, rule_book, clusters, routes, norms, findings, t, x, y, learn and entry.ended != 0
         )
-        # Stopping just short of the warm-up's end keeps a census true of the tracks that were given.
+        # Stop just short of the warm-up's end too, or the tracks before it would seem to have met a warm model.
         nearly_warm = headers[0].tracks - headers[0].changed_at == rule_book[0].warm_up_tracks - 1
         if one.flagged or one.changed or one.due or nearly_warm:
             return judged[:count], taken + 1

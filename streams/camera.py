@@ -56,7 +56,8 @@ class Camera:
         self.name = name
         self.model = RouteModel(model_settings)
         self.frozen = False  # tracks are judged, but not learned
-        self.on_track: Callable[[Assignment, Seen, Verdict], None] | None = None  # sees each track once it is learned
+        # Sees each track once it is learned. The model may have learned more by then, up to its next merge.
+        self.on_track: Callable[[Assignment, Seen, Verdict], None] | None = None
         self._assembler = Assembler(settings or CameraSettings(), watched=True, camera=name)
         self._desk = Desk(name, alert_settings or AlertSettings())
         self._marks = Marks()

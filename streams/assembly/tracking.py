@@ -51,7 +51,7 @@ class Output(NamedTuple):
 def follow(
     scenes: np.ndarray, tallies: np.ndarray, tracks: np.ndarray, points: np.ndarray, rows: np.ndarray, names: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Returns the results, their points, and how many rows it took.
+    """Returns the results, a buffer that holds their points and is otherwise unset, and how many rows it took.
 
     `tracks` needs room for every name, up to the cap, and one more.
     """

@@ -27,6 +27,7 @@ Epoch = Annotated[float, msgspec.Meta(gt=EARLIEST_TIME, lt=LATEST_TIME)]
 Time = TypeVar("Time")
 Position = TypeVar("Position")
 Labelled = TypeVar("Labelled", Frame, WholeTrack)
+_ABSENT = msgspec.Raw(b"null")
 
 
 class _Object(msgspec.Struct, gc=False):
@@ -62,8 +63,8 @@ class _Outline(_Labels, gc=False):
 
     t: msgspec.Raw
     objects: list[_Object] | None = None
-    x: msgspec.Raw = msgspec.Raw(b"null")
-    y: msgspec.Raw = msgspec.Raw(b"null")
+    x: msgspec.Raw = _ABSENT
+    y: msgspec.Raw = _ABSENT
 
 
 _outline_of = msgspec.json.Decoder(_Outline).decode
@@ -77,10 +78,10 @@ def decode(data: bytes) -> list[Message]:
     if not packed:
         try:
             outline = _outline_of(data)
-            if outline.objects is not None:
-                return [_frame(outline, _time_in(outline.t), outline.objects)]
-            if columns := columns_in_json(outline.t, outline.x, outline.y):
+            if outline.objects is None and (columns := columns_in_json(outline.t, outline.x, outline.y)):
                 return [_whole_track(outline, columns)]
+            if outline.objects is not None and outline.x is outline.y is _ABSENT:
+                return [_frame(outline, _time_in(outline.t), outline.objects)]
         except ValueError:
             pass  # the slower readings save what they can, or name the cause
     try:

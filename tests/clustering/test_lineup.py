@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from clustering.lineup import Lineup
-from clustering.model import MAX_CLASSES
+from clustering.model import MAX_CLASSES, OTHER_CLASS
 from streams.assembly.tracking import RESULT
-from tests.clustering.walks import EAST, SOUTH, WEST, Walker
+from tests.clustering.walks import EAST, SOUTH, WEST, Walker, trained
 from wayfield import ModelSettings, RouteModel
 
 SETTINGS = ModelSettings(warm_up_tracks=80)
@@ -46,6 +46,15 @@ def test_verdicts_changes_and_state_are_the_same(classes):
     assert any(not ended[place] for place, _, _ in expected)
     assert given == expected
     assert together.to_bytes() == singly.to_bytes()
+
+
+def test_an_open_track_is_not_judged_as_other_before_the_classes_are_full():
+    walker = Walker()
+    tracks = [walker.walk(EAST, object_class=str(n)) for n in range(MAX_CLASSES - 2)]
+    tracks += walker.traffic([EAST], 300, object_class=OTHER_CLASS)
+    wrong_way, last_class = walker.walk(EAST[::-1], object_class="dog"), walker.walk(EAST, object_class="cat")
+    lineup = lined_up([wrong_way, last_class, wrong_way], [False, True, False])
+    assert [place for place, _ in trained(tracks).take_in_turn(lineup, learn=True)] == [1, 2]
 
 
 def test_without_learning_nothing_changes_and_unknown_classes_get_no_route():
