@@ -18,7 +18,7 @@ _LABEL = re.compile(r"(?ais)(.*\s)?((sub-?)?tota(ls?|le|al)|sum(me|ma)?|gesamt(e
 
 def is_label(name: str) -> bool:
     """A spreadsheet's totals row has a label for its id or its camera. So may a real track, but that has more rows."""
-    return not name[-1:].isdigit() and bool(_LABEL.fullmatch(name))
+    return bool(_LABEL.fullmatch(name))
 
 
 def totals(camera: str, shelf: Shelf, names: NameFile) -> list[int]:

@@ -16,8 +16,6 @@ REMEMBERED_NAMES = 2**17
 
 def tidy(cell: str) -> str:
     """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00."""
-    if cell.isascii() and cell.isalnum():  # most are, and a shuffled file has a new one in every row
-        return cell
     name = unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip(_SPACES))
     return str(int(float(name))) if "." in name and _FLOAT.fullmatch(name) and float(name).is_integer() else name
 
