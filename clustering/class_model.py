@@ -11,6 +11,7 @@ from clustering.layout import (
     CLUSTER,
     GRID,
     HEADER,
+    JUDGED,
     MAX_CLUSTERS,
     MAX_DORMANT_ROUTES,
     MAX_PINNED_ROUTES,
@@ -75,15 +76,17 @@ class ClassModel:
 
     def take_in_turn(self, lineup: Lineup, places: Array, learn: bool) -> Iterator[tuple[int, Verdict, Self | None]]:
         """Each place that has a verdict. Where this model comes with it, regroup it before asking for the next."""
+        judged, tracks = np.empty(len(places), JUDGED), (lineup.entries, lineup.points)
         while len(places):
-            judged, taken = take_in_turn(*self._arrays, self._oddities, lineup.entries, lineup.points, places, learn)
+            count, taken = take_in_turn(*self._arrays, self._oddities, *tracks, places, learn, judged)
             places = places[taken:]
-            for place, route, confidence, second, third, score, flagged, changed, due in judged.tolist():
+            for place, route, confidence, second, third, score, flagged, changed, due in judged[:count].tolist():
                 t = lineup.points_of(place)[0] if flagged else None
                 yield place, self._verdict(route, confidence, second, third, score, changed, t), self if due else None
 
     def routes_of(self, lineup: Lineup, places: Array) -> list[str | None]:
-        routes = likeliest_routes(self._header, self._routes, lineup.entries, lineup.points, places)
+        routes = np.empty_like(places)
+        likeliest_routes(self._header, self._routes, lineup.entries, lineup.points, places, routes)
         return [self._ids[route] if route >= 0 else None for route in routes.tolist()]
 
     def route_of(self, track: Track) -> str | None:

@@ -14,7 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """For a function that works only on the arrays that it is given. It counts no references, which is much quicker."""
+    """For a function that works only on the arrays that it is given. It counts no references, which is much quicker.
+
+    If Python calls it, the kernels below it count none for those arrays either.
+    """
     return _compile(function, allocates=False)
 
 

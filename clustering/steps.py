@@ -15,7 +15,7 @@ from clustering.frame import note_ends, reframe
 from clustering.identity import adopt_routes
 from clustering.jit import allocating_kernel, kernel
 from clustering.judging import flag, is_warm, learn_norms, measure, overall_score
-from clustering.layout import JUDGED, LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
+from clustering.layout import LINE_POINTS, ODDNESSES, WRONG_WAY, Array, Record
 from clustering.lines import length_of, resampled, rounded
 from clustering.matching import route_chances
 from clustering.norms import NORMS_HALF_LIFE, fade_norms
@@ -53,13 +53,13 @@ def likeliest_route(headers: Array, routes: Array, t: Array, x: Array, y: Array)
     return _match(headers[0], routes, path_of(headers[0], t, x, y, PATH_STEP))[0]
 
 
-@allocating_kernel
-def likeliest_routes(headers: Array, routes: Array, entries: Array, points: Array, places: Array) -> Array:
-    likeliest = np.empty(len(places), np.int64)
+@kernel
+def likeliest_routes(
+    headers: Array, routes: Array, entries: Array, points: Array, places: Array, likeliest: Array
+) -> None:
     for i in range(len(places)):
         span = slice(entries[places[i]].first, entries[places[i]].stop)
         likeliest[i] = likeliest_route(headers, routes, points[0, span], points[1, span], points[2, span])
-    return likeliest
 
 
 @allocating_kernel
@@ -132,7 +132,7 @@ def take_track(
     return route, confidence, second, third, score, flagged, changed, learn and header.tracks >= header.next_merge
 
 
-@allocating_kernel
+@kernel
 def take_in_turn(
     headers: Array,
     rule_book: Array,
@@ -144,12 +144,14 @@ def take_in_turn(
     points: Array,
     places: Array,
     learn: bool,
-) -> tuple[Array, int]:
+    judged: Array,
+) -> tuple[int, int]:
     """Take a lineup's tracks at some places, up to the first that is flagged, changes the scene or calls for a merge.
 
-    An open track is never learned, and is left out unless it is flagged. Also gives how many places it got through.
+    An open track is never learned, and is left out unless it is flagged. Gives how many entries of `judged`
+    it filled, and how many places it got through.
     """
-    judged, count = np.empty(len(places), JUDGED), 0
+    count = 0
     for taken in range(len(places)):
         entry = entries[places[taken]]
         span = slice(entry.first, entry.stop)
@@ -164,8 +166,8 @@ def take_in_turn(
         # Stop just short of the warm-up's end too, or the tracks before it would seem to have met a warm model.
         nearly_warm = headers[0].tracks - headers[0].changed_at == rule_book[0].warm_up_tracks - 1
         if one.flagged or one.changed or one.due or nearly_warm:
-            return judged[:count], taken + 1
-    return judged[:count], len(places)
+            return count, taken + 1
+    return count, len(places)
 
 
 @allocating_kernel

@@ -12,6 +12,7 @@ import numpy as np
 
 # `place` counts the file's rows. The id and the class are addresses in a NameFile.
 ROW = np.dtype([("place", "i8"), ("track_id", "i8"), ("class", "i8"), ("t", "f8"), ("x", "f8"), ("y", "f8")])
+_OPAQUE_ROW = np.dtype((np.void, ROW.itemsize))  # is copied whole, and not field by field
 BLOCK_ROWS = 50_000
 SORTED_ROWS = 500_000  # in memory at once
 SPANS = 64  # of time, that more rows than that are dealt into
@@ -77,7 +78,7 @@ def _in_blocks(pieces: Iterable[np.ndarray], size: int = 0) -> Iterator[np.ndarr
     for piece in pieces:
         while len(piece):
             taken = min(len(piece), size - filled)
-            block[filled : filled + taken] = piece[:taken]
+            block.view(_OPAQUE_ROW)[filled : filled + taken] = piece.view(_OPAQUE_ROW)[:taken]
             piece, filled = piece[taken:], filled + taken
             if filled == size:
                 yield block

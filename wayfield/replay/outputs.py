@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
@@ -25,6 +26,7 @@ COLUMNS = ("camera", "track_id", "route", "final_route", "score", "anomaly", "cl
 _FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)(\s*[-+=@]|[\t\r])")
 
 
+@lru_cache(maxsize=64)  # the camera and the class are in every row
 def as_cell(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the text as a formula. Signed numbers are harmless."""
     return f"'{text}" if _FORMULA.match(text) else text

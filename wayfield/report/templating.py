@@ -38,6 +38,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    optimized=False,  # folding constants takes longer than a report gains by it
 )
 templates.filters.update(
     moment=moment,
