@@ -181,6 +181,8 @@ def _usual_stay(norms: Array, cell: int) -> float:
 def loitering(stays: Array, norms: Array, oddity: Record) -> None:
     for i in range(len(stays)):
         x, y, seconds = float(stays[i, 0]), float(stays[i, 1]), stays[i, 4] - stays[i, 3]
+        if seconds / BRIEF_STAY / LOITERING_UNIT <= oddity.amount:
+            continue  # whatever is usual there
         usual = BRIEF_STAY + (_usual_stay(norms, cell_at(x, y)) if seconds > SHORTEST_STAY else 0.0)
         amount = seconds / usual / LOITERING_UNIT
         if amount > oddity.amount:

@@ -45,6 +45,6 @@ class Commands(click.Group):
 def main() -> None:
     """Learn each camera's routes from its tracks, and say which tracks are odd and why."""
     # Numba alone makes a great many long-lived objects. By default Python would search them all, often and at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin, and little here would use them

@@ -13,7 +13,7 @@ import numpy as np
 # `place` counts the file's rows. The id and the class are addresses in a NameFile.
 ROW = np.dtype([("place", "i8"), ("track_id", "i8"), ("class", "i8"), ("t", "f8"), ("x", "f8"), ("y", "f8")])
 _OPAQUE_ROW = np.dtype((np.void, ROW.itemsize))  # is copied whole, and not field by field
-BLOCK_ROWS = 50_000
+BLOCK_ROWS = 8_000  # few enough for each to reuse the memory of the one before
 SORTED_ROWS = 500_000  # in memory at once
 SPANS = 64  # of time, that more rows than that are dealt into
 
@@ -36,7 +36,7 @@ class Shelf:
         self._pieces.extend((self._disk.seek(0, os.SEEK_END), self._disk.write(rows.data)))
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return _in_blocks(map(self._read, self._pieces[::2], self._pieces[1::2]))
+        return _in_blocks(self._as_added())
 
     def by_time(self) -> Iterator[np.ndarray]:
         """Rows with the same time keep their order."""
@@ -44,7 +44,7 @@ class Shelf:
 
     def _sorted(self) -> Iterator[np.ndarray]:
         if self.count <= SORTED_ROWS:
-            (rows,) = _in_blocks(self, self.count)
+            (rows,) = _in_blocks(self._as_added(), self.count)
             order = rows["t"].argsort(kind="stable")
             yield from (rows.take(order[start : start + BLOCK_ROWS]) for start in range(0, self.count, BLOCK_ROWS))
             return
@@ -52,16 +52,17 @@ class Shelf:
         edges = sample[:: len(sample) // SPANS + 1]
         with TemporaryFile() as disk:
             spans = defaultdict[int, Shelf](lambda: Shelf(disk))
-            for rows in self:
+            for rows in _in_blocks(self._as_added(), SORTED_ROWS // 8):
                 # An edge is a span of its own, so even a time that most rows share comes apart from the others.
                 for span, part in parted(rows, edges.searchsorted(rows["t"]) + edges.searchsorted(rows["t"], "right")):
                     spans[span].add(part)
             for span in sorted(spans):
                 yield from spans[span].by_time()
 
-    def _read(self, offset: int, size: int) -> np.ndarray:
-        self._disk.seek(offset)
-        return np.frombuffer(self._disk.read(size), ROW)
+    def _as_added(self) -> Iterator[np.ndarray]:
+        for offset, size in zip(self._pieces[::2], self._pieces[1::2], strict=True):
+            self._disk.seek(offset)
+            yield np.frombuffer(self._disk.read(size), ROW)
 
 
 def parted(rows: np.ndarray, keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
