@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks._scenes import public_scene_files
 from benchmarks._timing import spread
 
-ROUNDS = 5
+ROUNDS = 9
 WAYFIELD = [sys.executable, "-m", "wayfield"]
 
 

@@ -40,7 +40,7 @@ class Shelf:
 
     def by_time(self) -> Iterator[np.ndarray]:
         """Rows with the same time keep their order."""
-        return iter(self) if self.in_time_order else _in_blocks(self._sorted())
+        return iter(self) if self.in_time_order else self._sorted()
 
     def _sorted(self) -> Iterator[np.ndarray]:
         if self.count <= SORTED_ROWS:
@@ -60,9 +60,11 @@ class Shelf:
                 yield from spans[span].by_time()
 
     def _as_added(self) -> Iterator[np.ndarray]:
+        most = BLOCK_ROWS * ROW.itemsize
         for offset, size in zip(self._pieces[::2], self._pieces[1::2], strict=True):
-            self._disk.seek(offset)
-            yield np.frombuffer(self._disk.read(size), ROW)
+            for start in range(0, size, most):
+                self._disk.seek(offset + start)
+                yield np.frombuffer(self._disk.read(min(most, size - start)), ROW)
 
 
 def parted(rows: np.ndarray, keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

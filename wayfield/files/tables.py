@@ -96,9 +96,11 @@ class _Table:
 
     def _add(self, chunk: RecordBatch) -> None:
         self.rows += chunk.num_rows
-        bad, good = compute.is_not_null(chunk["fault"]), compute.is_null(chunk["fault"])
-        self._account_for(*(list(compute.filter(chunk[column], bad).to_pylist()) for column in ("place", "fault")))
-        columns = {column: compute.filter(chunk[column], good) for column in chunk.column_names}
+        columns = {column: chunk[column] for column in chunk.column_names}
+        if chunk["fault"].null_count < chunk.num_rows:
+            bad, good = compute.is_not_null(chunk["fault"]), compute.is_null(chunk["fault"])
+            self._account_for(*(list(compute.filter(chunk[column], bad).to_pylist()) for column in ("place", "fault")))
+            columns = {column: compute.filter(cells, good) for column, cells in columns.items()}
         rows = np.empty(len(columns["place"]), ROW)
         for column in ("place", "t", "x", "y"):
             rows[column] = columns[column].to_numpy()

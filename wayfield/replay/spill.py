@@ -43,6 +43,6 @@ class Spill:
 
     def _write(self) -> None:
         lengths = [points.shape[1] for points in self._points]
-        block = _encode((self._assignments, lengths, np.concatenate(self._points, axis=1).tobytes()))
+        block = _encode((self._assignments, lengths, np.concatenate(self._points, axis=1).reshape(-1).data))
         self._sizes.append(self._file.write(block))
         self._assignments, self._points = [], []
