@@ -222,8 +222,7 @@ class Camera:
             if not track.ended:
                 events += desk.consider(identity, track, verdict, marks.names)
                 continue
-            if verdict.route in marks.forbidden:
-                verdict = marks.judge(verdict, track.points)
+            verdict = marks.judge(verdict, track.points)
             assignment = self._assignment(identity, track, verdict)
             self._last_track_time = assignment.end
             events.append(assignment)
@@ -234,7 +233,6 @@ class Camera:
                 self.on_track(assignment, track, verdict)
 
     def _assignment(self, identity: str, track: Seen, verdict: Verdict) -> Assignment:
-        route, score, confidence, alternatives, findings, _ = verdict
         end = track.end + track.anchor
         return Assignment(
             identity,
@@ -245,12 +243,12 @@ class Camera:
             track.start[0] + track.anchor,
             end,
             track.sightings,
-            route,
-            confidence,
-            alternatives,
-            score,
-            verdict.anomaly if findings else None,
-            self._marks.names.get(route or ""),
+            verdict.route,
+            verdict.confidence,
+            verdict.alternatives,
+            verdict.score,
+            verdict.anomaly,
+            self._marks.names.get(verdict.route or ""),
         )
 
     def _route_events(self, changes: list[RouteChange], time: float) -> list[Event]:

@@ -103,8 +103,7 @@ ENCODERS: dict[AlertFormat, Callable[[Any], bytes]] = {"json": encode_event, "ec
 
 def encode_as(event: Event, alert_format: AlertFormat) -> bytes:
     """Only alerts change with the format."""
-    plain = alert_format == "json" or not isinstance(event, Alert)
-    return encode_event(event) if plain else ENCODERS[alert_format](event)
+    return ENCODERS[alert_format](event) if isinstance(event, Alert) else encode_event(event)
 
 
 def _cef_value(key: str, value: object) -> str:

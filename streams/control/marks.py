@@ -69,7 +69,9 @@ class Marks(msgspec.Struct):
         self.parts |= {ids[part]: ids[whole] for part, whole in other.parts.items() if part in ids and whole in ids}
 
     def judge(self, verdict: Verdict, points: np.ndarray) -> Verdict:
-        """The verdict on a finished track that seems to have taken a forbidden route. If that is sure, it says so."""
+        """The verdict on a finished track, with a first finding added if it took a forbidden route."""
+        if verdict.route not in self.forbidden:
+            return verdict
         all_forbidden = verdict.alternatives and all(other in self.forbidden for other in verdict.alternatives)
         if verdict.confidence < SURE and not all_forbidden:
             return verdict

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from clustering.grouping.pieces import Pieces, cut
 from clustering.grouping.settings import MAX_PIECES, CannotGroup, GroupSettings
 from clustering.track import Track
 from streams.assembly.assembler import Assembler
-from streams.assembly.outcomes import Fault, Seen, seen_in
+from streams.assembly.outcomes import Fault, Outcome, Seen, seen_in
 from streams.assembly.rows import NOTICES
 from streams.records import Batch
 from streams.settings import CameraSettings
@@ -58,9 +58,14 @@ def read_pieces(source: Path, settings: GroupSettings, assembly: CameraSettings,
 
 
 def _outcomes(assembler: Assembler, batches: Iterable[Batch]) -> Iterator[Seen | Fault]:
-    for batch in chain(batches, [None]):
-        for outcome in assembler.take(batch) if batch else assembler.fall_silent(np.inf):
-            if isinstance(outcome, Fault):
-                yield outcome
-            else:
-                yield from (seen_in(outcome, place) for place in range(len(outcome.entries)))
+    for batch in batches:
+        yield from _singly(assembler.take(batch))
+    yield from _singly(assembler.fall_silent(np.inf))
+
+
+def _singly(outcomes: list[Outcome]) -> Iterator[Seen | Fault]:
+    for outcome in outcomes:
+        if isinstance(outcome, Fault):
+            yield outcome
+        else:
+            yield from (seen_in(outcome, place) for place in range(len(outcome.entries)))
