@@ -41,7 +41,7 @@ class Broker:
         return self._sum(self._client(group).committed, topic) >= self.written(topic)
 
     def applied(self, site: Installation, *sources: str) -> bool:
-        """Whether wayfield's workers have taken all that these topics hold through both stages."""
+        """Whether wayfield's workers have taken all that these topics hold through intake and the cameras."""
         forwarded = all(self.caught_up(site.topics.intake_group, source) for source in sources)
         return forwarded and self.caught_up(site.topics.progress_group, site.topics.by_camera)
 

@@ -18,8 +18,8 @@ from benchmarks._traffic import FRAME_RATE, LAYOUTS, Sent, deepstream_frames, wh
 from streams.camera import Camera
 from streams.events import Anomaly, Assignment, encode_event
 from streams.formats import decode
+from streams.kafka.topics import OUTPUT_PARTITIONS
 from streams.records import BatchBuilder
-from streams.service.topics import OUTPUT_PARTITIONS
 from tools.installation import Installation, Worker, wait_for
 
 # Cameras, what they send, and whether each has a topic of its own.

@@ -9,12 +9,12 @@ from benchmarks._timing import spread
 from benchmarks._traffic import whole_tracks
 from streams.alerts.siem import ENCODERS
 from streams.camera import Camera
+from streams.control.client import ControlClient
 from streams.control.commands import Import
 from streams.events import Anomaly
 from streams.formats import decode
+from streams.kafka.settings import KafkaSettings
 from streams.records import BatchBuilder
-from streams.service.control_client import ControlClient
-from streams.service.settings import KafkaSettings
 from tools.installation import wait_for
 
 TRACKS = 3000

@@ -16,12 +16,12 @@ from pathlib import Path
 from clustering.settings import ModelSettings
 from streams.camera import Camera
 from streams.formats import decode
+from streams.kafka.partitioning import agree_on_partitioning, partition_of
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import prepare_cluster
 from streams.records import BatchBuilder, Tick, encode_record
-from streams.service.layout import agree_on_layout, partition_of
-from streams.service.partition import LiveCamera, Partition, Setup
-from streams.service.producer import Producer
-from streams.service.settings import KafkaSettings
-from streams.service.topics import prepare_cluster
+from streams.service.cameras.partition import LiveCamera, Partition, Setup
 from streams.settings import CameraSettings
 from tools.installation import Installation, Worker
 from tools.kafka import Kafka
@@ -45,12 +45,12 @@ def learn(layout: str) -> tuple[Camera, list[dict]]:
 
 def plant(site: Installation, models: list[Camera]) -> None:
     kafka = KafkaSettings(site.broker)
-    layout = agree_on_layout(kafka, site.topics, prepare_cluster(kafka, site.topics))
-    producer, setup = Producer(kafka), Setup(CameraSettings(), ModelSettings(), layout)
-    for number in range(layout.partitions):
+    partitioning = agree_on_partitioning(kafka, site.topics, prepare_cluster(kafka, site.topics))
+    producer, setup = Producer(kafka), Setup(CameraSettings(), ModelSettings(), partitioning)
+    for number in range(partitioning.partitions):
         partition = Partition(number, 0, [], setup, None)
         for name, model in zip(CAMERAS, itertools.cycle(models)):
-            if partition_of(name, layout.partitions) == number:
+            if partition_of(name, partitioning.partitions) == number:
                 model.name = name
                 partition.cameras[name] = LiveCamera(Camera.from_bytes(model.to_bytes()), offset=0)
         for snapshot in partition.take_snapshots():

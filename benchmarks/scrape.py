@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from confluent_kafka import Consumer, TopicPartition
 
-from streams.service.topics import OUTPUT_PARTITIONS
+from streams.kafka.topics import OUTPUT_PARTITIONS
 from tools.installation import Installation, Worker, wait_for
 from tools.kafka import Kafka
 from wayfield.simulator import Hub

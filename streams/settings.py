@@ -1,8 +1,9 @@
-"""What can be set on the camera pipeline. Imports nothing heavy, so that `--help` can list it quickly."""
+"""What can be set on cameras and the worker. Imports nothing heavy, so that `--help` can list it quickly."""
 
 import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
@@ -23,6 +24,7 @@ Format = Literal[
 FORMATS: tuple[str, ...] = get_args(Format)
 _CAMERA_FROM = re.compile(r"auto|body|topic|key|header:.+")
 _TOPIC_PATTERN = re.compile(r"[\w.-]*\*?[\w.-]*", re.ASCII)
+_TOPIC_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 _FRAME_SIZE = re.compile(r"([1-9]\d{0,5})[xX×]([1-9]\d{0,5})")
 
 
@@ -127,3 +129,37 @@ class AlertSettings:
         require_between("forbidden_alerts_per_hour", self.forbidden_alerts_per_hour, 1, 1_000_000)
         if self.alert_format not in get_args(AlertFormat):
             raise ValueError(f"alert_format is {self.alert_format!r}, but must be one of {get_args(AlertFormat)}")
+
+
+@dataclass(frozen=True)
+class ServiceSettings:
+    data_dir: Path = setting(Path("wayfield-data"), "Folder for this worker's local copy of the cameras' state.")
+    http_host: str = setting("127.0.0.1", "Address on which the maps, /metrics, /healthz and /readyz are served.")
+    http_port: int = setting(9464, "Port on which they are served.")
+    prefix: str = setting("wayfield", "Starts the name of every topic and consumer group that this installation owns.")
+    source_prefix: str = setting("tracks.", "Topics whose names start with this are read. The rest names the camera.")
+    partitions: int = setting(48, "Partitions of the internal topics when first created: the most workers you can use.")
+    replication_factor: int | None = setting(
+        None, "Copies of each topic that the worker creates. Unset: 3, or the number of brokers if that is less."
+    )
+    checkpoint_seconds: float = setting(60.0, "How often changed cameras are saved. A crash replays up to this much.")
+    session_seconds: float = setting(10.0, "How long Kafka waits for a silent worker before it moves its cameras.")
+    connect_seconds: float = setting(60.0, "How long a starting worker waits for Kafka to answer before it gives up.")
+    log_level: Literal["debug", "info", "warning"] = setting("info", "With debug, the Kafka clients and Faust log too.")
+
+    def __post_init__(self) -> None:
+        require_between("http_port", self.http_port, 1, 65535)
+        require_between("partitions", self.partitions, 1, 1024)
+        require_between("replication_factor", self.replication_factor, 1, 32)
+        require_between("checkpoint_seconds", self.checkpoint_seconds, 0.1, 3600)
+        require_between("connect_seconds", self.connect_seconds, 0, 86_400)
+        require_between("session_seconds", self.session_seconds, 3, 60)
+        for name, value in (("prefix", self.prefix), ("source_prefix", self.source_prefix)):
+            if not _TOPIC_NAME.fullmatch(value):
+                raise ValueError(f"{name} is {value!r}, but must be letters, digits, '.', '_' or '-', as in a topic")
+        own = f"{self.prefix}."
+        if own.startswith(self.source_prefix) or self.source_prefix.startswith(own):
+            raise ValueError(
+                f"source_prefix {self.source_prefix!r} overlaps prefix {self.prefix!r}: "
+                "the worker would read its own topics"
+            )

@@ -15,8 +15,8 @@ from typing import Any
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
-from streams.service.settings import ServiceSettings
-from streams.service.topics import Topics
+from streams.kafka.topics import Topics
+from streams.settings import ServiceSettings
 from tools.kafka import free_port
 
 WAYFIELD = [sys.executable, "-m", "wayfield"]

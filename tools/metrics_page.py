@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from streams.service.metrics import CAMERA_METRICS, WORKER_METRICS, Declared
+from streams.service.observing.metrics import CAMERA_METRICS, WORKER_METRICS, Declared
 
 PAGE = Path(__file__).parents[1] / "docs" / "metrics.md"
 MARKER = "<!-- `make docs` writes the rest of this page. -->\n"

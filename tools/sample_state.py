@@ -16,9 +16,9 @@ import msgspec
 
 from clustering.settings import ModelSettings
 from streams.formats import decode
+from streams.kafka.partitioning import Partitioning
 from streams.records import BatchBuilder, encode_record
-from streams.service.layout import Layout
-from streams.service.partition import Partition, Setup
+from streams.service.cameras.partition import Partition, Setup
 from streams.settings import CameraSettings
 from wayfield.simulator import Hub
 from wayfield.simulator.messages import Message, frame_messages
@@ -65,7 +65,7 @@ def _record(messages: Iterable[tuple[int, Message]]) -> bytes:
 def main() -> None:
     hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, unix_start=1.7e9)
     frames = list(enumerate(frame_messages(hub)))[: -2 * LATER_FRAMES]
-    layout = Layout("0" * 12, 48)
+    layout = Partitioning("0" * 12, 48)
     partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), layout), Collected())
     partition.apply([as_stored(_record(frames[:-LATER_FRAMES]), 0)])
     (snapshot,), camera = partition.take_snapshots(), partition.cameras["hall"].pipeline

@@ -1,1 +1,1 @@
-"""The Kafka service. Nothing is imported here, so that its settings load quickly."""
+"""The worker. `worker.py` starts its parts, and each folder here is one of them."""

@@ -10,11 +10,11 @@ from streams.alerts.headers import headers_of
 from streams.alerts.siem import encode_as
 from streams.control.replies import Reply
 from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, SceneChange, Summary, event_id, event_key
+from streams.kafka.producer import Producer
+from streams.kafka.topics import Topics
 from streams.messages import MAX_MESSAGE_BYTES
-from streams.service import metrics
-from streams.service.producer import Producer
-from streams.service.route_keeper import PLACE_HEADER
-from streams.service.topics import Topics
+from streams.service.cameras.stale_route_events import PLACE_HEADER
+from streams.service.observing import metrics
 from streams.settings import AlertFormat
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""One worker process: both stages, the HTTP server and a watchdog."""
+"""One worker process: intake, the camera agent, the HTTP server and a watchdog."""
 
 import asyncio
 import gc
@@ -13,23 +13,24 @@ from pathlib import Path
 from aiokafka.errors import KafkaConnectionError
 
 from clustering.settings import ModelSettings
-from streams.service import http, local_state
-from streams.service.backlog import Backlog
-from streams.service.cameras import CameraStage
-from streams.service.connection import Unreachable
-from streams.service.errors import ServiceError
-from streams.service.faust_app import create_app
-from streams.service.health import STAGES, Health
-from streams.service.intake import Intake
-from streams.service.layout import agree_on_layout
-from streams.service.partition import Setup
-from streams.service.route_keeper import RouteKeeper
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.service.ticker import Ticker
-from streams.service.topics import Topics, prepare_cluster
-from streams.service.views import Views
-from streams.service.watchdog import STOP_SECONDS, watch
-from streams.settings import AlertSettings, CameraSettings, IntakeSettings
+from streams.kafka.connection import Unreachable
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import agree_on_partitioning
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics, prepare_cluster
+from streams.service.cameras.agent import CameraAgent
+from streams.service.cameras.backlog import Backlog
+from streams.service.cameras.partition import Setup
+from streams.service.cameras.stale_route_events import StaleRouteEvents
+from streams.service.cameras.ticker import Ticker
+from streams.service.checkpoints import data_folder
+from streams.service.faust.app import create_app
+from streams.service.intake.consumer import Intake
+from streams.service.observing import http
+from streams.service.observing.health import LOOPS, Health
+from streams.service.observing.views import Views
+from streams.service.observing.watchdog import STOP_SECONDS, watch
+from streams.settings import AlertSettings, CameraSettings, IntakeSettings, ServiceSettings
 from streams.warm_up import warm_up
 
 log = logging.getLogger(__name__)
@@ -46,14 +47,14 @@ def run_worker(
 ) -> None:
     """Work until SIGTERM or SIGINT. Raises ServiceError if it cannot start or cannot go on."""
     health, topics = Health(), Topics(service, sources)
-    with local_state.locked(service.data_dir):
+    with data_folder.locked(service.data_dir):
         _on_stop_signal(lambda: os._exit(0))  # there is nothing to save yet
         views = Views(kafka, topics)
         http.serve(service.http_host, service.http_port, health, views, pages)
         partitions = _wait_for_cluster(kafka, topics, health)
-        setup = Setup(camera, model, agree_on_layout(kafka, topics, partitions), alerts)
-        views.layout_id = setup.layout.id
-        folder = local_state.table_folder(service, setup.layout)
+        setup = Setup(camera, model, agree_on_partitioning(kafka, topics, partitions), alerts)
+        views.installation_id = setup.partitioning.id
+        folder = data_folder.table_folder(service, setup.partitioning)
         warm_up()  # before joining a group, where a long pause would hold up other workers
         gc.freeze()  # Faust collects garbage at each rebalance, and would spend seconds on the compiler's objects
         log.info(
@@ -62,7 +63,7 @@ def run_worker(
 
         _on_stop_signal(health.stopping.set)
         _start("watchdog", lambda: watch(health), health)
-        intake = _start("intake", Intake(kafka, topics, setup.layout.partitions, health).run, health)
+        intake = _start("intake", Intake(kafka, topics, setup.partitioning.partitions, health).run, health)
         with health.stop_on_error():
             asyncio.run(_run_cameras(kafka, topics, setup, partitions, folder, health))
         intake.join()
@@ -85,8 +86,8 @@ def _wait_for_cluster(kafka: KafkaSettings, topics: Topics, health: Health) -> i
             if not told:
                 log.warning("%s Trying for up to %g s.", error, patience)
             told = True
-        for stage in STAGES:
-            health.moved(stage)
+        for loop in LOOPS:
+            health.moved(loop)
 
 
 def _on_stop_signal(action: Callable[[], None]) -> None:
@@ -104,9 +105,11 @@ async def _run_cameras(
     kafka: KafkaSettings, topics: Topics, setup: Setup, partitions: int, folder: Path, health: Health
 ) -> None:
     app = create_app(kafka, topics.settings, partitions, folder)
-    stage = CameraStage(app, kafka, topics, setup, health)
-    ticker = Ticker(stage.partitions, Backlog(kafka, topics), stage.producer, topics, health)
-    keeper = _start("routes", RouteKeeper(kafka, topics, setup.layout.id, stage.partitions, health).run, health)
+    agent = CameraAgent(app, kafka, topics, setup, health)
+    ticker = Ticker(agent.partitions, Backlog(kafka, topics), agent.producer, topics, health)
+    repairs = _start(
+        "routes", StaleRouteEvents(kafka, topics, setup.partitioning.id, agent.partitions, health).run, health
+    )
 
     async def guarded(work: Callable[[], Awaitable[None]]) -> None:
         with health.stop_on_error():
@@ -122,8 +125,8 @@ async def _run_cameras(
         raise ServiceError(f"Faust stopped: {app.crash_reason!r}")
 
     helpers = [asyncio.create_task(guarded(work)) for work in (run_faust, ticker.run)]
-    await guarded(stage.run)
+    await guarded(agent.run)
     await app.stop()  # leaves the group, so that another worker takes over at once
     for task in helpers:
         task.cancel()
-    keeper.join(STOP_SECONDS / 5)
+    repairs.join(STOP_SECONDS / 5)

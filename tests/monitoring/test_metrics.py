@@ -9,9 +9,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from streams.camera import Camera
-from streams.service import metrics
-from streams.service.figures import figures_of
-from streams.service.tally import Tally
+from streams.service.observing import metrics
+from streams.service.observing.event_counts import EventCounts
+from streams.service.observing.figures import figures_of
 from tools import metrics_page
 from tools.dashboards.boards import FOLDER, current_files
 
@@ -23,7 +23,7 @@ AWKWARD = 'a"} 1\nwayfield_routes{camera="\\n 駅'
 @pytest.fixture
 def scrape(monkeypatch):
     def of(**changes):
-        figures = msgspec.structs.replace(figures_of(Camera(AWKWARD), Tally(), 0), **changes)
+        figures = msgspec.structs.replace(figures_of(Camera(AWKWARD), EventCounts(), 0), **changes)
         monkeypatch.setattr(metrics, "CAMERAS", {AWKWARD: figures})
         return metrics.exposition()
 

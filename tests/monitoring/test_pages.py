@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from click.testing import CliRunner
 from PIL import Image
 
-from streams.service.layout import partition_of
+from streams.kafka.partitioning import partition_of
 from tools.installation import wait_for
 from wayfield.cli import main
 from wayfield.simulator import Hub

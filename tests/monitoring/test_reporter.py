@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from streams.camera import Camera
-from streams.service import metrics, reporter
-from streams.service.partition import LiveCamera
+from streams.service.cameras.partition import LiveCamera
+from streams.service.observing import metrics, reporter
 
 
 def test_every_camera_has_series_at_once_and_then_busy_ones_take_turns(monkeypatch):

@@ -12,12 +12,14 @@ import confluent_kafka
 from aiokafka.consumer.fetcher import Fetcher
 
 from streams.camera import Camera
-from streams.service import faust_internals, health, throttle, watchdog
-from streams.service.cameras import CameraStage
-from streams.service.intake import Intake
-from streams.service.producer import Producer
-from streams.service.snapshots import Snapshots
-from streams.service.topics import MAX_RECORD_BYTES
+from streams.kafka.producer import Producer
+from streams.kafka.topics import MAX_RECORD_BYTES
+from streams.service.cameras.agent import CameraAgent
+from streams.service.checkpoints.snapshots import Snapshots
+from streams.service.faust import internals as faust_internals
+from streams.service.intake import backpressure
+from streams.service.intake.consumer import Intake
+from streams.service.observing import health, watchdog
 
 CHECKPOINT_STEPS = (
     "before_events",
@@ -45,12 +47,12 @@ class Trap(NamedTuple):
         return not self.order.exists()
 
     def install(self):
-        checkpoint, commit, intake_commit = CameraStage.checkpoint, faust_internals.commit, Intake._commit
+        checkpoint, commit, intake_commit = CameraAgent.checkpoint, faust_internals.commit, Intake._commit
         save, store, send = Snapshots.save, faust_internals.store, Producer.send
 
-        async def trapped_checkpoint(stage, partitions):
+        async def trapped_checkpoint(agent, partitions):
             self._reach("before_events")
-            await checkpoint(stage, partitions)
+            await checkpoint(agent, partitions)
 
         def trapped_save(*arguments):
             self._reach("before_states")
@@ -80,7 +82,7 @@ class Trap(NamedTuple):
             intake_commit(intake)
 
         _configure_producers({"message.max.bytes": 2 * MAX_RECORD_BYTES})
-        CameraStage.checkpoint, Intake._commit = trapped_checkpoint, trapped_intake_commit
+        CameraAgent.checkpoint, Intake._commit = trapped_checkpoint, trapped_intake_commit
         Snapshots.save, Producer.send = trapped_save, trapped_send
         faust_internals.store, faust_internals.commit = trapped_store, trapped_commit
 
@@ -111,10 +113,10 @@ def _configure_producers(changes):
 
 
 def slow_to_learn():
-    """So that a small flood outruns the camera stage, on any machine."""
+    """So that a small flood outruns the camera agent, on any machine."""
     apply = Camera.apply
     Camera.apply = lambda camera, record: time.sleep(0.25 * (camera.name == "flood")) or apply(camera, record)
-    throttle.STRETCH_BYTES //= 8
+    backpressure.STRETCH_BYTES //= 8
 
 
 def impatient():
@@ -141,27 +143,27 @@ def hang(where):
 def commit_before_saving():
     """A wrong checkpoint order."""
 
-    async def checkpoint(stage, partitions):
-        stage.producer.flush()
-        await faust_internals.commit(stage._app, {stage._input(p.number): p.next_offset for p in partitions})
-        _save(stage, partitions)
+    async def checkpoint(agent, partitions):
+        agent.producer.flush()
+        await faust_internals.commit(agent._app, {agent._input(p.number): p.next_offset for p in partitions})
+        _save(agent, partitions)
 
-    CameraStage.checkpoint = checkpoint
+    CameraAgent.checkpoint = checkpoint
 
 
 def save_before_delivering():
     """Another."""
 
-    async def checkpoint(stage, partitions):
-        _save(stage, partitions)
-        stage.producer.flush()
-        await faust_internals.commit(stage._app, {stage._input(p.number): p.next_offset for p in partitions})
+    async def checkpoint(agent, partitions):
+        _save(agent, partitions)
+        agent.producer.flush()
+        await faust_internals.commit(agent._app, {agent._input(p.number): p.next_offset for p in partitions})
 
-    CameraStage.checkpoint = checkpoint
+    CameraAgent.checkpoint = checkpoint
 
 
-def _save(stage, partitions):
+def _save(agent, partitions):
     for partition in partitions:
-        stage._snapshots.save(partition.number, partition.take_snapshots())
+        agent._snapshots.save(partition.number, partition.take_snapshots())
         partition.committed_offset = partition.next_offset
-    stage._snapshots.flush()
+    agent._snapshots.flush()

@@ -7,8 +7,8 @@ import pytest
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
 
-from streams.service.settings import KafkaSettings
-from streams.service.topics import prepare_cluster
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import prepare_cluster
 from tests.service.forked import Fork
 from tests.service.sabotage import Trap, hold_writes
 from tests.service.scenes import (

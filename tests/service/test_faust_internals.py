@@ -6,10 +6,10 @@ from dataclasses import replace
 from confluent_kafka import Consumer, TopicPartition
 from faust.types import TP
 
-from streams.service import faust_internals
-from streams.service.faust_app import create_app, create_table
-from streams.service.settings import KafkaSettings
-from streams.service.topics import prepare_cluster
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import prepare_cluster
+from streams.service.faust import internals as faust_internals
+from streams.service.faust.app import create_app, create_table
 
 
 def test_commit_fetch_wait_and_the_local_table(site, tmp_path):

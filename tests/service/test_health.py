@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from streams.service import ticker
-from streams.service.health import STAGES, Health
+from streams.service.cameras import ticker
+from streams.service.observing.health import LOOPS, Health
 from tests.service.forked import Fork
 from tests.service.sabotage import hang, impatient
 from tests.service.scenes import settle, whole_tracks
@@ -19,8 +19,8 @@ from tools.kafka import Kafka
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ("intake", "Error: The intake stage has made no progress"),
-        ("fetching", "Error: The cameras stage has made no progress"),
+        ("intake", "Error: The intake loop has made no progress"),
+        ("fetching", "Error: The cameras loop has made no progress"),
         ("compiled code", "in hold_the_interpreter"),
     ],
 )
@@ -55,8 +55,8 @@ def test_an_outage_shows_while_a_checkpoint_holds_up_the_event_loop(monkeypatch)
     monkeypatch.setattr(ticker, "TICK_SECONDS", 0.01)
     monkeypatch.setattr(ticker, "PING_SECONDS", 0.01)
     health, broker = Health(), SimpleNamespace(up=True)
-    for stage in STAGES:
-        health.waiting(stage, None)
+    for loop in LOOPS:
+        health.waiting(loop, None)
 
     def internal_ends(_):
         if not broker.up:

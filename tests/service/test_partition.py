@@ -6,14 +6,14 @@ import pytest
 
 from clustering.settings import ModelSettings
 from streams.formats import decode
+from streams.kafka.partitioning import Partitioning
 from streams.records import BatchBuilder, encode_record
-from streams.service.layout import Layout
-from streams.service.partition import Partition, Setup
+from streams.service.cameras.partition import Partition, Setup
 from streams.settings import CameraSettings
 from tests.service.scenes import whole_tracks
 from tools.sample_state import Collected, as_stored
 
-SETUP = Setup(CameraSettings(), ModelSettings(), Layout("0" * 12, partitions=4))
+SETUP = Setup(CameraSettings(), ModelSettings(), Partitioning("0" * 12, partitions=4))
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import time
 
 from confluent_kafka import Consumer, TopicPartition
 
-from streams.service.backlog import Backlog
-from streams.service.settings import KafkaSettings
+from streams.kafka.settings import KafkaSettings
+from streams.service.cameras.backlog import Backlog
 
 
 def test_a_source_counts_as_forwarded_only_as_far_as_intake_has_committed(site):

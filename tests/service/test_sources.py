@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from streams.service import remade
+from streams.service.intake import recreated_topics
 from tests.service.forked import Fork
 from tests.service.sabotage import slow_to_learn
 from tests.service.scenes import assert_as_without_faults, settle, whole_tracks
@@ -28,7 +28,7 @@ def test_a_topic_made_anew_is_read_from_its_beginning(site, running):
         assert worker.stop() == 0
     done(admin.delete_topics([site.source("a")]))
     done(admin.create_topics([NewTopic(site.source("a"), 1)]))
-    time.sleep(remade.PAUSE_SECONDS)
+    time.sleep(recreated_topics.PAUSE_SECONDS)
     site.producer = Producer({"bootstrap.servers": site.broker})
     site.send("a", tracks[20:])  # more than it held before, so the old position is no error
 

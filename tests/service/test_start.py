@@ -6,7 +6,8 @@ import socket
 import pytest
 from click.testing import CliRunner
 
-from streams.service import connection, local_state
+from streams.kafka import connection
+from streams.service.checkpoints import data_folder
 from tools.kafka import free_port
 from wayfield.cli import main
 
@@ -41,7 +42,7 @@ def test_busy_port(refusal):
 
 
 def test_folder_in_use(refusal, tmp_path):
-    with local_state.locked(tmp_path):
+    with data_folder.locked(tmp_path):
         assert "Another worker is using" in refusal()
 
 

@@ -5,10 +5,10 @@ import pytest
 
 from clustering.settings import ModelSettings
 from streams.events import Assignment
-from streams.service.errors import ServiceError
-from streams.service.layout import Layout
-from streams.service.partition import Partition, Setup
-from streams.service.snapshots import Snapshot
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import Partitioning
+from streams.service.cameras.partition import Partition, Setup
+from streams.service.checkpoints.snapshots import Snapshot
 from streams.settings import AlertSettings, CameraSettings
 from tools.sample_state import LATER_FRAMES, SAMPLE, Collected, Sample, as_stored
 
@@ -26,7 +26,7 @@ def sample():
 
 
 def opened(sample, outputs, camera, model, alerts):
-    setup = Setup(camera, model, msgspec.msgpack.decode(sample.layout, type=Layout), alerts)
+    setup = Setup(camera, model, msgspec.msgpack.decode(sample.layout, type=Partitioning), alerts)
     return Partition(0, sample.offset + 1, [Snapshot("hall", sample.offset, sample.snapshot)], setup, outputs)
 
 

@@ -2,11 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from streams.kafka.errors import ServiceError
+from streams.kafka.topics import Topics
 from streams.messages import UnreadableMessage
-from streams.service.errors import ServiceError
-from streams.service.settings import ServiceSettings
-from streams.service.topics import Topics
-from streams.settings import IntakeSettings
+from streams.settings import IntakeSettings, ServiceSettings
 from streams.sources import Sources
 
 TOPICS = {

@@ -14,8 +14,8 @@ from wayfield.control.times import Until
 from wayfield.words import counted
 
 if TYPE_CHECKING:
+    from streams.control.client import ControlClient
     from streams.control.replies import Reply
-    from streams.service.control_client import ControlClient
 
 _camera = click.argument("camera")
 _route = click.argument("route")

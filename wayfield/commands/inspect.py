@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from clustering.settings import setting
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import CameraSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
+from streams.settings import CameraSettings, ServiceSettings
 from wayfield.files.settings import FileSettings
 from wayfield.options import settings_options
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from clustering.settings import require_between, setting
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import Format, IntakeSettings
+from streams.kafka.settings import KafkaSettings
+from streams.settings import Format, IntakeSettings, ServiceSettings
 from wayfield.options import settings_options
 from wayfield.simulator import Hub
 
@@ -96,7 +96,7 @@ def _check_fits(out: Path, format_name: str, cameras: int) -> None:
 
 
 def _to_kafka(hub: Hub, sending: Sending, kafka: KafkaSettings, witness: "Witness") -> None:
-    from streams.service.errors import ServiceError
+    from streams.kafka.errors import ServiceError
     from wayfield.simulator.camera import cameras_of
     from wayfield.simulator.formats import messages_of, writer_for
     from wayfield.simulator.kafka import create_topics, paced, send

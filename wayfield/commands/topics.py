@@ -1,8 +1,8 @@
 import click
 
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import IntakeSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
+from streams.settings import IntakeSettings, ServiceSettings
 from wayfield.options import settings_options
 
 
@@ -14,8 +14,8 @@ def command(operator: tuple[str, ...], kafka: KafkaSettings, service: ServiceSet
 
     The output is a shell script for Kafka's own tools. Nothing is contacted or changed.
     """
-    from streams.service.access import setup_commands
-    from streams.service.topics import Topics
+    from streams.kafka.access import setup_commands
+    from streams.kafka.topics import Topics
 
     try:
         topics = Topics(service, intake)

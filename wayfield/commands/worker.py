@@ -3,9 +3,9 @@ import logging
 import click
 
 from clustering.settings import ModelSettings
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import AlertSettings, CameraSettings, IntakeSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
+from streams.settings import AlertSettings, CameraSettings, IntakeSettings, ServiceSettings
 from wayfield.options import settings_options
 from wayfield.pages.settings import PageSettings
 

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from clustering.settings import setting
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
 from streams.messages import MAX_NAME_LENGTH
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings, ServiceSettings
+from streams.settings import ServiceSettings
 from wayfield.options import settings_options
 
 if TYPE_CHECKING:
+    from streams.control.client import ControlClient
     from streams.control.replies import Reply
-    from streams.service.control_client import ControlClient
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ def connected(callback: Callable[..., None]) -> Callable[..., None]:
     @settings_options(kafka=KafkaSettings, installation=InstallationSettings)
     @functools.wraps(callback)
     def with_client(kafka: KafkaSettings, installation: InstallationSettings, wait: float, **values: Any) -> None:
-        from streams.service.control_client import ControlClient
-        from streams.service.topics import Topics
+        from streams.control.client import ControlClient
+        from streams.kafka.topics import Topics
 
         logging.getLogger("kafka").setLevel(logging.CRITICAL)  # what matters comes as one error
         try:

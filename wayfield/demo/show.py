@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
-from streams.service.layout import partition_of
-from streams.service.settings import ServiceSettings
-from streams.service.topics import Topics
+from streams.kafka.partitioning import partition_of
+from streams.kafka.topics import Topics
+from streams.settings import ServiceSettings
 from wayfield.demo.broker import embedded_broker
 from wayfield.demo.processes import Child, free_port, running
 from wayfield.simulator import Hub, simulate

@@ -4,8 +4,8 @@ import dataclasses
 import json
 from pathlib import Path
 
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
 from streams.settings import FORMATS, CameraSettings
 from wayfield.files.opening import open_recording
 from wayfield.files.settings import FileSettings

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from streams.formats import recognise
+from streams.kafka.connection import connect
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
 from streams.messages import Frame, UnreadableMessage, WholeTrack
 from streams.records import Batch, BatchBuilder
-from streams.service.connection import connect
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings
 from streams.sources import SourceTopic
 from wayfield.words import counted
 

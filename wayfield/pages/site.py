@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from streams.service.figures import Figures
-from streams.service.http import Response
-from streams.service.tally import RECENT_ALERTS
-from streams.service.views import Scene, Views
+from streams.service.observing.event_counts import RECENT_ALERTS
+from streams.service.observing.figures import Figures
+from streams.service.observing.http import Response
+from streams.service.observing.views import Scene, Views
 from wayfield.pages.settings import PageSettings
 from wayfield.report import Anomaly
 from wayfield.report.picture import Picture, load_picture, pictures_in

@@ -7,9 +7,9 @@ from typing import Any
 from confluent_kafka import KafkaError, Producer
 from confluent_kafka.admin import NewTopic
 
-from streams.service.connection import connect
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings
+from streams.kafka.connection import connect
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
 from wayfield.simulator.formats import Writer
 from wayfield.simulator.messages import Message
 

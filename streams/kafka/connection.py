@@ -8,8 +8,8 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ClusterMetadata
 
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
 
 CONNECT_SECONDS = 10
 _TRY_SECONDS = 1.0

@@ -1,4 +1,4 @@
-"""Whether the worker's stages are moving, and the first reason to stop."""
+"""Whether the worker's two loops, intake and the camera agent, are moving, and the first reason to stop."""
 
 import logging
 import threading
@@ -6,44 +6,42 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from streams.service.errors import ServiceError
+from streams.kafka.errors import ServiceError
 
 log = logging.getLogger(__name__)
 
-STAGES = ("intake", "cameras")
+LOOPS = ("intake", "cameras")
 UNHEALTHY_SECONDS = 120.0
 
 
 class Health:
-    """Shared by the stages, the HTTP server and the watchdog, each on its own thread."""
+    """Shared by the loops, the HTTP server and the watchdog, each on its own thread."""
 
     def __init__(self) -> None:
         self.stopping = threading.Event()
         self.failure: str | None = None
-        self._moved_at = dict.fromkeys(STAGES, time.monotonic())
-        self._waiting_for: dict[str, str | None] = dict.fromkeys(STAGES, "starting")
+        self._moved_at = dict.fromkeys(LOOPS, time.monotonic())
+        self._waiting_for: dict[str, str | None] = dict.fromkeys(LOOPS, "starting")
 
-    def moved(self, stage: str) -> None:
-        """The stage made progress, or had nothing to do."""
-        self._moved_at[stage] = time.monotonic()
+    def moved(self, loop: str) -> None:
+        """The loop made progress, or had nothing to do."""
+        self._moved_at[loop] = time.monotonic()
 
-    def waiting(self, stage: str, reason: str | None) -> None:
-        """Say why the stage cannot work now, or None once it can."""
-        self._waiting_for[stage] = reason
+    def waiting(self, loop: str, reason: str | None) -> None:
+        """Say why the loop cannot work now, or None once it can."""
+        self._waiting_for[loop] = reason
 
     def stalled(self, seconds: float | None = None) -> str | None:
-        stage, moved_at = min(self._moved_at.items(), key=lambda item: item[1])
+        loop, moved_at = min(self._moved_at.items(), key=lambda item: item[1])
         idle = time.monotonic() - moved_at
         return (
-            f"The {stage} stage has made no progress for {idle:.0f} s"
-            if idle > (seconds or UNHEALTHY_SECONDS)
-            else None
+            f"The {loop} loop has made no progress for {idle:.0f} s" if idle > (seconds or UNHEALTHY_SECONDS) else None
         )
 
     def not_ready(self) -> str | None:
         if self.stopping.is_set():
             return "stopping"
-        waiting = [f"{stage}: {reason}" for stage, reason in self._waiting_for.copy().items() if reason]
+        waiting = [f"{loop}: {reason}" for loop, reason in self._waiting_for.copy().items() if reason]
         return self.stalled() or "; ".join(waiting) or None
 
     def fail(self, reason: str) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from rocksdict import Options, Rdict
 
-from streams.service.errors import ServiceError
-from streams.service.layout import Layout
-from streams.service.settings import ServiceSettings
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import Partitioning
+from streams.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,9 @@ def locked(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def table_folder(settings: ServiceSettings, layout: Layout) -> Path:
+def table_folder(settings: ServiceSettings, partitioning: Partitioning) -> Path:
     """A folder with nothing in it from another cluster, from an earlier changelog of the same name, or damaged."""
-    folder = settings.data_dir.resolve() / f"{settings.prefix}-{layout.id}"
+    folder = settings.data_dir.resolve() / f"{settings.prefix}-{partitioning.id}"
     for database in folder.glob("*.db"):
         if _is_damaged(database):
             shutil.rmtree(database)

@@ -12,10 +12,10 @@ from wsgiref.simple_server import WSGIRequestHandler
 
 from prometheus_client.exposition import ThreadingWSGIServer
 
-from streams.service import metrics
-from streams.service.errors import ServiceError
-from streams.service.health import Health
-from streams.service.views import Views, ViewsUnavailable
+from streams.kafka.errors import ServiceError
+from streams.service.observing import metrics
+from streams.service.observing.health import Health
+from streams.service.observing.views import Views, ViewsUnavailable
 
 log = logging.getLogger(__name__)
 

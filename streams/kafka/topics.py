@@ -7,10 +7,10 @@ from typing import NamedTuple
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ClusterMetadata, NewTopic
 
-from streams.service.connection import CONNECT_SECONDS, connect
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.settings import IntakeSettings
+from streams.kafka.connection import CONNECT_SECONDS, connect
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
+from streams.settings import IntakeSettings, ServiceSettings
 from streams.sources import Sources
 
 log = logging.getLogger(__name__)

@@ -12,9 +12,10 @@ from aiokafka import ConsumerRecord
 from faust.transport.utils import DefaultSchedulingStrategy
 from faust.types import TP
 
-from streams.service.connection import tls_context
-from streams.service.settings import KafkaSettings, ServiceSettings
-from streams.service.topics import Topics
+from streams.kafka.connection import tls_context
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.settings import ServiceSettings
 
 Fetch = dict[int, list[ConsumerRecord]]  # by partition
 _NEVER = 1e7  # seconds

@@ -8,7 +8,7 @@ from typing import Any
 from confluent_kafka import KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient
 
-from streams.service.settings import KafkaSettings
+from streams.kafka.settings import KafkaSettings
 
 # A topic that was never this quiet cannot have been deleted, made anew and filled past the old position.
 PAUSE_SECONDS = 0.5
@@ -25,14 +25,14 @@ class TopicIds:
     def learn(self, names: list[str]) -> None:
         self._ids |= self._ask(names)
 
-    def remade_among(self, names: set[str]) -> set[str]:
+    def recreated_among(self, names: set[str]) -> set[str]:
         """Call it with the topics of each poll."""
         now = time.monotonic()
         current = self._ask([name for name in names if now - self._heard_at.get(name, 0.0) > PAUSE_SECONDS])
-        remade = {name for name, identity in current.items() if self._ids.get(name, identity) != identity}
+        recreated = {name for name, identity in current.items() if self._ids.get(name, identity) != identity}
         self._ids |= current
         self._heard_at |= dict.fromkeys(names, now)
-        return remade
+        return recreated
 
     def _ask(self, names: list[str]) -> dict[str, str]:
         ids = {}

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from streams.service.topics import Topics, durability
+from streams.kafka.topics import Topics, durability
 
 
 class Right(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, Message
 
-from streams.service.errors import ServiceError
-from streams.service.settings import KafkaSettings
-from streams.service.topics import MAX_RECORD_BYTES
+from streams.kafka.errors import ServiceError
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import MAX_RECORD_BYTES
 
 PATIENCE_SECONDS = 300
 BY_KEY = -1  # in place of a partition

@@ -12,11 +12,11 @@ from typing import Annotated, Any
 import msgspec
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from streams.service.connection import reader
-from streams.service.errors import ServiceError
-from streams.service.producer import Producer
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
+from streams.kafka.connection import reader
+from streams.kafka.errors import ServiceError
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ KEY_END = b"@layout"
 _PATIENCE_SECONDS = 60
 
 
-class Layout(msgspec.Struct, tag="layout/1", array_like=True, frozen=True):
+class Partitioning(msgspec.Struct, tag="layout/1", array_like=True, frozen=True):
     id: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{12}$")]  # differs after a fresh start under the same prefix
     partitions: int
 
@@ -34,13 +34,13 @@ def partition_of(camera: str, partitions: int) -> int:
     return zlib.crc32(camera.encode()) % partitions
 
 
-def read_layout(consumer: Consumer, topics: Topics, patience: float) -> Layout:
+def read_partitioning(consumer: Consumer, topics: Topics, patience: float) -> Partitioning:
     consumer.assign([TopicPartition(topics.changelog, 0, 0)])
     first: Any = consumer.poll(patience)
     if first is None or first.error():
         raise ServiceError(f"Cannot read {topics.changelog}: {first.error().str() if first else 'no answer'}")
     try:
-        return msgspec.msgpack.decode(first.value() or b"", type=Layout)
+        return msgspec.msgpack.decode(first.value() or b"", type=Partitioning)
     except msgspec.DecodeError as error:
         raise ServiceError(
             f"Cannot read the first record of {topics.changelog}, and left it as it is: {error}. Either a newer "
@@ -48,8 +48,8 @@ def read_layout(consumer: Consumer, topics: Topics, patience: float) -> Layout:
         ) from None
 
 
-def agree_on_layout(kafka: KafkaSettings, topics: Topics, partitions: int) -> Layout:
-    """Read the layout, or propose one if the changelog is empty. Of workers that start together, the first wins."""
+def agree_on_partitioning(kafka: KafkaSettings, topics: Topics, partitions: int) -> Partitioning:
+    """Read it, or propose one if the changelog is empty. Of workers that start together, the first wins."""
     with closing(reader(kafka, topics.intake_group, wait_ms=50)) as consumer:
         try:
             _, end = consumer.get_watermark_offsets(TopicPartition(topics.changelog, 0), timeout=_PATIENCE_SECONDS)
@@ -58,18 +58,18 @@ def agree_on_layout(kafka: KafkaSettings, topics: Topics, partitions: int) -> La
                 raise ServiceError(f"Cannot read {topics.changelog}: {error.args[0].str()}") from None
             end = 0  # it is too new to have a leader; a needless proposal does no harm
         if not end:
-            proposal, producer = Layout(uuid.uuid4().hex[:12], partitions), Producer(kafka)
+            proposal, producer = Partitioning(uuid.uuid4().hex[:12], partitions), Producer(kafka)
             key = proposal.id.encode() + KEY_END
             producer.send(topics.changelog, key, msgspec.msgpack.encode(proposal), partition=0)
             producer.flush()
-        layout = read_layout(consumer, topics, _PATIENCE_SECONDS)
-    if layout.partitions > partitions:
+        partitioning = read_partitioning(consumer, topics, _PATIENCE_SECONDS)
+    if partitioning.partitions > partitions:
         raise ServiceError(
-            f"The cameras are spread over {layout.partitions} partitions, but {topics.changelog} has {partitions}."
+            f"The cameras use {partitioning.partitions} partitions, but {topics.changelog} has {partitions}."
         )
-    if layout.partitions < partitions:
+    if partitioning.partitions < partitions:
         log.warning(
             "The internal topics have grown to %d partitions. Cameras stay in the first %d, with their models.",
-            *(partitions, layout.partitions),
+            *(partitions, partitioning.partitions),
         )
-    return layout
+    return partitioning

@@ -1,4 +1,4 @@
-"""The second stage: a Faust agent that applies the internal topic to live cameras, and checkpoints them."""
+"""The Faust agent that applies the internal topic to live cameras, and checkpoints them."""
 
 import asyncio
 import logging
@@ -11,18 +11,19 @@ import faust
 from aiokafka.errors import KafkaError
 from faust.types import TP
 
-from streams.service import faust_internals, metrics
-from streams.service.errors import ServiceError
-from streams.service.faust_app import Fetch, create_table
-from streams.service.health import Health
+from streams.kafka.errors import ServiceError
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.service.cameras.partition import Partition, Setup
+from streams.service.checkpoints.snapshots import Snapshots
+from streams.service.faust import internals as faust_internals
+from streams.service.faust.app import Fetch, create_table
+from streams.service.intake.backpressure import Progress
+from streams.service.observing import metrics
+from streams.service.observing.health import Health
+from streams.service.observing.reporter import Reporter
 from streams.service.outputs import Outputs
-from streams.service.partition import Partition, Setup
-from streams.service.producer import Producer
-from streams.service.reporter import Reporter
-from streams.service.settings import KafkaSettings
-from streams.service.snapshots import Snapshots
-from streams.service.throttle import Progress
-from streams.service.topics import Topics
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ BUSY_RECORDS = 10  # in a round
 _INTERRUPTIONS = (KafkaError, TimeoutError, AssertionError)
 
 
-class CameraStage:
+class CameraAgent:
     """Faust runs the group and holds the table. Which record comes next, and what is committed, is decided here."""
 
     def __init__(self, app: faust.App, kafka: KafkaSettings, topics: Topics, setup: Setup, health: Health) -> None:
@@ -50,7 +51,7 @@ class CameraStage:
         self._health = health
         self._outputs = Outputs(self.producer, topics, setup.alerts.alert_format)
         self._snapshots = Snapshots(create_table(app, topics), kafka, topics)
-        self._reporter = Reporter(self.producer, topics.views, setup.layout.id)
+        self._reporter = Reporter(self.producer, topics.views, setup.partitioning.id)
         self._progress = Progress(kafka, topics)
         self._loaded = False
         self._rebalances = 0
@@ -182,7 +183,7 @@ class CameraStage:
         return [
             partition
             for number, partition in self.partitions.items()
-            if (now - interval * number / self._setup.layout.partitions) % interval < now - before
+            if (now - interval * number / self._setup.partitioning.partitions) % interval < now - before
             and _is_unsaved(partition)
         ]
 

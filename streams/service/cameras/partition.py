@@ -15,16 +15,16 @@ from streams.camera import Camera, UnreadableState
 from streams.control.commands import Action, Command, Import, Query, Refused
 from streams.control.replies import CameraStatus, Reply
 from streams.control.status import camera_status, describe
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import Partitioning
 from streams.records import HEADER, Batch, Tick, decode_record
-from streams.service import metrics
-from streams.service.backlog import Source
-from streams.service.errors import ServiceError
-from streams.service.figures import Figures, figures_of
-from streams.service.layout import Layout
+from streams.service.cameras.backlog import Source
+from streams.service.checkpoints.snapshots import Snapshot
+from streams.service.observing import metrics
+from streams.service.observing.event_counts import EventCounts
+from streams.service.observing.figures import Figures, figures_of
+from streams.service.observing.views import Scene
 from streams.service.outputs import Origin, Outputs
-from streams.service.snapshots import Snapshot
-from streams.service.tally import Tally
-from streams.service.views import Scene
 from streams.settings import AlertSettings, CameraSettings
 
 log = logging.getLogger(__name__)
@@ -36,14 +36,14 @@ _FAILED = "The camera failed on this request. The worker's log has the cause."
 class _Saved(msgspec.Struct, tag="camera/1", array_like=True):
     sources: list[Source]
     state: bytes
-    tally: Tally = msgspec.field(default_factory=Tally)
+    event_counts: EventCounts = msgspec.field(default_factory=EventCounts)
 
 
 @dataclass(frozen=True)
 class Setup:
     camera: CameraSettings
     model: ModelSettings
-    layout: Layout
+    partitioning: Partitioning
     alerts: AlertSettings = field(default_factory=AlertSettings)
 
 
@@ -58,7 +58,7 @@ class LiveCamera:
     sources: set[Source] = field(default_factory=set)
     heard_at: float = field(default_factory=time.monotonic)
     failed_a_question: bool = False
-    tally: Tally = field(default_factory=Tally)
+    event_counts: EventCounts = field(default_factory=EventCounts)
     unpublished: Figures | None = None  # these three say what the pages still lack, and when they may have it
     scene_changed: bool = True
     publish_at: float = 0.0
@@ -70,10 +70,12 @@ class LiveCamera:
         return self._ask(lambda: self.pipeline.tick_for(quiet))
 
     def figures(self) -> Figures | None:
-        return self._ask(lambda: figures_of(self.pipeline, self.tally, self.state_bytes))
+        return self._ask(lambda: figures_of(self.pipeline, self.event_counts, self.state_bytes))
 
     def scene(self) -> Scene | None:
-        return self._ask(lambda: Scene(self.pipeline.frame_size, self.pipeline.model.routes(), self.tally.recent))
+        return self._ask(
+            lambda: Scene(self.pipeline.frame_size, self.pipeline.model.routes(), self.event_counts.recent)
+        )
 
     def status(self) -> CameraStatus | None:
         return self._ask(lambda: camera_status(self.pipeline))
@@ -120,7 +122,7 @@ class Partition:
         snapshots = []
         for name, camera in self.cameras.items():
             if camera.offset > camera.saved_offset:
-                saved = _Saved(sorted(camera.sources), camera.pipeline.to_bytes(), camera.tally)
+                saved = _Saved(sorted(camera.sources), camera.pipeline.to_bytes(), camera.event_counts)
                 snapshots.append(Snapshot(name, camera.offset, msgspec.msgpack.encode(saved)))
                 camera.saved_offset, camera.reported_offset = camera.offset, None
                 camera.state_bytes = len(snapshots[-1].state)
@@ -147,7 +149,7 @@ class Partition:
         camera.offset = stored.offset
         if isinstance(record, Batch):
             camera.sources.update(record.sources)
-            camera.heard_at, camera.tally.heard_at = now, stored.timestamp / 1000
+            camera.heard_at, camera.event_counts.heard_at = now, stored.timestamp / 1000
             if self._timed_at != now:
                 self._timed_at = now
                 _observe_latency(record)
@@ -165,8 +167,8 @@ class Partition:
             refusal = _FAILED
         else:
             if events:
-                camera.scene_changed |= camera.tally.add(events)
-                self._outputs.publish(events, f"{self._setup.layout.id}:{self.number}:{stored.offset}")
+                camera.scene_changed |= camera.event_counts.add(events)
+                self._outputs.publish(events, f"{self._setup.partitioning.id}:{self.number}:{stored.offset}")
         if isinstance(record, Command):
             log.info("Camera %r: %s: %s", record.camera, _in_words(record.action), refusal or "done")
             self._outputs.reply(record.id, Reply(refusal=refusal) if refusal else camera.describe())
@@ -191,7 +193,7 @@ class Partition:
             snapshot.offset,
             state_bytes=len(snapshot.state),
             sources=set(saved.sources),
-            tally=saved.tally,
+            event_counts=saved.event_counts,
         )
 
 

@@ -1,6 +1,6 @@
 """Keeps one camera's flood in its own topic, so that the cameras that share its partition do not queue behind it.
 
-The camera stage says how far it has got, as the offsets of a consumer group that has no members. Intake, on whichever
+The camera agent says how far it has got, as the offsets of a consumer group that has no members. Intake, on whichever
 worker, stops reading a camera's sources while much of what it has forwarded is still to be applied.
 """
 
@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from streams.service import metrics
-from streams.service.backlog import Source
-from streams.service.connection import reader
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
+from streams.kafka.connection import reader
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.service.cameras.backlog import Source
+from streams.service.observing import metrics
 
 STRETCH_BYTES = 2 << 20  # a camera that forwards this much in COUNT_SECONDS is watched
 STRETCHES_AHEAD = 4
@@ -24,7 +24,7 @@ TIMEOUT_SECONDS = 2
 
 
 class Progress:
-    """The camera stage's side. Nothing depends on it but pace, so it never waits and ignores failures."""
+    """The camera agent's side. Nothing depends on it but pace, so it never waits and ignores failures."""
 
     def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
         self._client = reader(kafka, topics.progress_group)
@@ -51,7 +51,7 @@ class _Flow:
     ends: list[int] = field(default_factory=list)  # of the stretches that are not applied yet
 
 
-class Throttle:
+class Backpressure:
     """Intake's side."""
 
     def __init__(self, kafka: KafkaSettings, topics: Topics, intake: Consumer) -> None:

@@ -6,12 +6,12 @@ import time
 
 from confluent_kafka import KafkaException
 
+from streams.kafka.producer import Producer
+from streams.kafka.topics import Topics
 from streams.records import encode_record
-from streams.service.backlog import Backlog
-from streams.service.health import Health
-from streams.service.partition import Partition
-from streams.service.producer import Producer
-from streams.service.topics import Topics
+from streams.service.cameras.backlog import Backlog
+from streams.service.cameras.partition import Partition
+from streams.service.observing.health import Health
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ class RecentAlert(msgspec.Struct, array_like=True):
     path: list[tuple[float, float]] = []
 
 
-class Tally(msgspec.Struct, array_like=True):
+class EventCounts(msgspec.Struct, array_like=True):
     heard_at: float | None = None  # when intake last forwarded data, which does not depend on the camera's clock
     flows: dict[str, int] = {}  # tracks by route, for as long as the route lives
     unrouted: int = 0

@@ -1,4 +1,4 @@
-"""The first stage: read the cameras' topics, decode, and re-key by camera into the internal topic.
+"""Reads the cameras' topics, decodes, and re-keys by camera into the internal topic.
 
 It keeps no state and has a consumer group of its own, so a new topic never disturbs the models. Offsets are committed
 only after what was made of them is written. A crash therefore causes repeats, which each camera drops by source offset.
@@ -13,19 +13,19 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import partition_of
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
 from streams.messages import UnreadableMessage
 from streams.records import BatchBuilder, encode_record
-from streams.service import metrics
-from streams.service.backlog import Source
-from streams.service.errors import ServiceError
-from streams.service.health import Health
-from streams.service.layout import partition_of
+from streams.service.cameras.backlog import Source
+from streams.service.intake.backpressure import REVIEW_SECONDS, Backpressure
+from streams.service.intake.recreated_topics import TopicIds
+from streams.service.observing import metrics
+from streams.service.observing.health import Health
 from streams.service.outputs import Origin, Outputs
-from streams.service.producer import Producer
-from streams.service.remade import TopicIds
-from streams.service.settings import KafkaSettings
-from streams.service.throttle import REVIEW_SECONDS, Throttle
-from streams.service.topics import Topics
 from streams.sources import SourceTopic
 
 log = logging.getLogger(__name__)
@@ -74,36 +74,36 @@ class Intake:
             }
         )
         self._topic_ids = TopicIds(kafka)
-        self._throttle = Throttle(kafka, topics, self._consumer)
+        self._backpressure = Backpressure(kafka, topics, self._consumer)
 
     def run(self) -> None:
         self._consumer.subscribe(self._topics.sources.expressions, on_assign=self._on_assign, on_revoke=self._on_revoke)
         self._health.waiting("intake", None)
         committed_at = 0.0
         while not self._health.stopping.is_set():
-            if polled := self._consumer.consume(1, REVIEW_SECONDS if self._throttle.holding else COMMIT_SECONDS):
-                self._forward(self._rewind_remade(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)))
+            if polled := self._consumer.consume(1, REVIEW_SECONDS if self._backpressure.holding else COMMIT_SECONDS):
+                self._forward(self._rewind_recreated(polled + self._consumer.consume(GATHER_MESSAGES, GATHER_SECONDS)))
             if time.monotonic() - committed_at >= COMMIT_SECONDS:
                 self._commit()
                 committed_at = time.monotonic()
-            self._throttle.review()
+            self._backpressure.review()
             self._health.moved("intake")
         self._commit()
         self._consumer.close()
 
-    def _rewind_remade(self, polled: list[Any]) -> list[Any]:
+    def _rewind_recreated(self, polled: list[Any]) -> list[Any]:
         """Go back to the beginning of each topic that was made anew. Returns what came from the others."""
         names = {source.topic() for source in polled}
-        remade = self._topic_ids.remade_among({name for name in names if name and not name.startswith("^")})
-        if not remade:
+        recreated = self._topic_ids.recreated_among({name for name in names if name and not name.startswith("^")})
+        if not recreated:
             return polled
-        log.warning("Deleted and made anew, so read from the beginning: %s", ", ".join(sorted(remade)))
-        places = [place for place in self._assigned if place[0] in remade]
+        log.warning("Deleted and made anew, so read from the beginning: %s", ", ".join(sorted(recreated)))
+        places = [place for place in self._assigned if place[0] in recreated]
         for place in places:
             self._consumer.seek(TopicPartition(*place, OFFSET_BEGINNING))
             self._next_offsets[place] = 0
         self._uncommitted.update(places)
-        return [source for source in polled if source.topic() not in remade]
+        return [source for source in polled if source.topic() not in recreated]
 
     def _forward(self, polled: list[Any]) -> None:
         count = 0
@@ -154,7 +154,7 @@ class Intake:
         partition = partition_of(builder.camera, self._partitions)
         batch = builder.build()
         record = encode_record(batch)
-        self._throttle.forwarded(builder.camera, batch.sources, partition, len(record))
+        self._backpressure.forwarded(builder.camera, batch.sources, partition, len(record))
         self._producer.send(self._topics.by_camera, builder.camera.encode(), record, partition=partition)
 
     def _commit(self) -> None:

@@ -11,11 +11,11 @@ import msgspec
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from clustering.results import Route
-from streams.service.connection import reader
-from streams.service.figures import Figures
-from streams.service.settings import KafkaSettings
-from streams.service.tally import RecentAlert
-from streams.service.topics import Topics
+from streams.kafka.connection import reader
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.service.observing.event_counts import RecentAlert
+from streams.service.observing.figures import Figures
 
 PUBLISH_SECONDS = 10.0  # on average, for a camera that keeps changing
 FRESH_SECONDS = 1.0
@@ -32,16 +32,16 @@ class ViewsUnavailable(Exception):
     """What the topic holds now is not known."""
 
 
-def view_key(layout_id: str, kind: type, camera: str) -> bytes:
-    """The layout tells apart what an earlier installation left under the same prefix. The 1 is the format's version."""
-    return f"{layout_id}/1/{kind.__name__.lower()}/{camera}".encode()
+def view_key(installation_id: str, kind: type, camera: str) -> bytes:
+    """The id tells apart what an earlier installation left under the same prefix. The 1 is the format's version."""
+    return f"{installation_id}/1/{kind.__name__.lower()}/{camera}".encode()
 
 
 class Views:
     """Costs nothing until a page is asked for. Then it reads on from where it stopped."""
 
     def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
-        self.layout_id: str | None = None  # known once Kafka has answered
+        self.installation_id: str | None = None  # known once Kafka has answered
         self._kafka = kafka
         self._topics = topics
         self._consumer: Consumer | None = None
@@ -59,21 +59,21 @@ class Views:
 
     def camera(self, name: str) -> tuple[Figures, Scene] | None:
         with self._lock:
-            layout_id = self._refresh()
-            figures, scene = (self._values.get(view_key(layout_id, kind, name)) for kind in (Figures, Scene))
+            installation_id = self._refresh()
+            figures, scene = (self._values.get(view_key(installation_id, kind, name)) for kind in (Figures, Scene))
         if not figures or not scene:
             return None
         return msgspec.msgpack.decode(figures, type=Figures), msgspec.msgpack.decode(scene, type=Scene)
 
     def _refresh(self) -> str:
-        if self.layout_id is None:
+        if self.installation_id is None:
             raise ViewsUnavailable("The worker is waiting for Kafka.")
         if time.monotonic() - self._tried_at > FRESH_SECONDS:
             self._trouble = self._read_to_end()
             self._tried_at = time.monotonic()
         if self._trouble:
             raise ViewsUnavailable(f"Cannot read {self._topics.views}: {self._trouble}")
-        return self.layout_id
+        return self.installation_id
 
     def _read_to_end(self) -> str | None:
         """Returns what went wrong, if anything did."""

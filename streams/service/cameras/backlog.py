@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 
 from confluent_kafka import OFFSET_END, KafkaException, TopicPartition
 
-from streams.service.connection import reader
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
+from streams.kafka.connection import reader
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
 
 Source = tuple[str, int]  # topic and partition
 TIMEOUT_SECONDS = 4

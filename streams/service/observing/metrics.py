@@ -15,7 +15,7 @@ from prometheus_client import (
 )
 
 from streams.events import AnomalyKind
-from streams.service.figures import Figures
+from streams.service.observing.figures import Figures
 
 MAX_ROUTES = 16  # series of one camera
 
@@ -113,7 +113,7 @@ _camera("state_bytes", lambda f: f.state_bytes, "Size of the camera's last snaps
 _camera("last_sighting_timestamp_seconds", lambda f: f.last_sighting, "The latest sighting, by the camera's clock.")
 _camera("last_message_timestamp_seconds", lambda f: f.heard_at, "When the latest message was read, by our clock.")
 
-# The camera stage replaces whole entries, so a scrape never touches a live model or waits for one.
+# The camera agent replaces whole entries, so a scrape never touches a live model or waits for one.
 CAMERAS: dict[str, Figures] = {}
 
 

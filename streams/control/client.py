@@ -9,13 +9,13 @@ from confluent_kafka import KafkaException, TopicPartition
 
 from streams.control.commands import Action, Command, Query, Refused
 from streams.control.replies import CameraStatus, Reply
+from streams.kafka.connection import CONNECT_SECONDS, connect, reader
+from streams.kafka.errors import ServiceError
+from streams.kafka.partitioning import partition_of, read_partitioning
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
 from streams.records import encode_record
-from streams.service.connection import CONNECT_SECONDS, connect, reader
-from streams.service.errors import ServiceError
-from streams.service.layout import partition_of, read_layout
-from streams.service.producer import Producer
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
 
 
 class ControlClient:
@@ -33,7 +33,7 @@ class ControlClient:
         self._producer = Producer(kafka)
         self._consumer = reader(kafka, topics.control_group, wait_ms=50)
         try:
-            self._partitions = read_layout(self._consumer, topics, CONNECT_SECONDS).partitions
+            self._partitions = read_partitioning(self._consumer, topics, CONNECT_SECONDS).partitions
             _, end = self._consumer.get_watermark_offsets(TopicPartition(topics.replies, 0), timeout=CONNECT_SECONDS)
         except KafkaException as error:
             raise ServiceError(f"Cannot read {topics.replies}: {error.args[0].str()}") from None

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
 
-from streams.service.connection import CONNECT_SECONDS, reader
-from streams.service.health import Health
-from streams.service.producer import Producer
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
+from streams.kafka.connection import CONNECT_SECONDS, reader
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.service.observing.health import Health
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,13 @@ class _Newest(NamedTuple):
     offset: int
 
 
-class RouteKeeper:
+class StaleRouteEvents:
     def __init__(
-        self, kafka: KafkaSettings, topics: Topics, layout_id: str, owned: Container[int], health: Health
+        self, kafka: KafkaSettings, topics: Topics, installation_id: str, owned: Container[int], health: Health
     ) -> None:
         self._kafka = kafka
         self._topics = topics
-        self._layout_id = layout_id.encode()
+        self._installation_id = installation_id.encode()
         self._owned = owned
         self._health = health
         self._newest: dict[bytes, _Newest] = {}
@@ -67,8 +67,8 @@ class RouteKeeper:
         if record.error():
             log.warning("Reading %s: %s", self._topics.routes, record.error().str())
             return
-        layout_id, *place = (dict(record.headers() or ()).get(PLACE_HEADER) or b"").split(b":")
-        if layout_id != self._layout_id:
+        installation_id, *place = (dict(record.headers() or ()).get(PLACE_HEADER) or b"").split(b":")
+        if installation_id != self._installation_id:
             return
         key, order = record.key(), tuple(map(int, place))
         if key in self._newest and order < self._newest[key].order:

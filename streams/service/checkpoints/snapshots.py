@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 from confluent_kafka import KafkaError, Message, TopicPartition
 from faust.types import TP
 
-from streams.service import faust_internals, layout, metrics
-from streams.service.connection import reader
-from streams.service.errors import ServiceError
-from streams.service.producer import Producer
-from streams.service.settings import KafkaSettings
-from streams.service.topics import Topics
+from streams.kafka import partitioning
+from streams.kafka.connection import reader
+from streams.kafka.errors import ServiceError
+from streams.kafka.producer import Producer
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import Topics
+from streams.service.faust import internals as faust_internals
+from streams.service.observing import metrics
 
 RESTORE_RECORDS = 64
 RESTORE_SECONDS = 0.02
@@ -81,7 +83,7 @@ class Snapshots:
         newest: dict[str, Snapshot] = {}
         keys = self._keys[partition] = defaultdict(set)
         for key, state in faust_internals.stored_items(self._table, partition):
-            if key.endswith(layout.KEY_END):
+            if key.endswith(partitioning.KEY_END):
                 continue
             camera, _, offset = key.decode(errors="replace").rpartition("@")
             if not offset.isdecimal():

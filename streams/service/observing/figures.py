@@ -3,7 +3,7 @@
 import msgspec
 
 from streams.camera import Camera
-from streams.service.tally import Tally
+from streams.service.observing.event_counts import EventCounts
 
 
 class Figures(msgspec.Struct, frozen=True, gc=False):
@@ -32,7 +32,7 @@ class Figures(msgspec.Struct, frozen=True, gc=False):
     muted: int
 
 
-def figures_of(camera: Camera, tally: Tally, state_bytes: int) -> Figures:
+def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> Figures:
     counts, census = camera.counts(), camera.model.census()
     return Figures(
         camera=camera.name,
@@ -46,13 +46,13 @@ def figures_of(camera: Camera, tally: Tally, state_bytes: int) -> Figures:
         warm_up=census.warm_up,
         state_bytes=state_bytes,
         last_sighting=camera.last_time,
-        heard_at=tally.heard_at,
-        flows=dict(tally.flows),
-        unrouted=tally.unrouted,
-        anomalies=dict(tally.anomalies),
-        alerts=tally.alerts,
-        alert_times=[alert.time for alert in tally.recent],
-        scene_changes=tally.scene_changes,
+        heard_at=event_counts.heard_at,
+        flows=dict(event_counts.flows),
+        unrouted=event_counts.unrouted,
+        anomalies=dict(event_counts.anomalies),
+        alerts=event_counts.alerts,
+        alert_times=[alert.time for alert in event_counts.recent],
+        scene_changes=event_counts.scene_changes,
         names=dict(camera.route_names),
         forbidden=list(camera.forbidden_routes),
         frozen=camera.frozen,

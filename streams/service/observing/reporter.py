@@ -6,20 +6,20 @@ from collections.abc import Sequence
 
 import msgspec
 
-from streams.service import metrics
-from streams.service.figures import Figures
-from streams.service.partition import LiveCamera
-from streams.service.producer import Producer
-from streams.service.views import PUBLISH_SECONDS, Scene, view_key
+from streams.kafka.producer import Producer
+from streams.service.cameras.partition import LiveCamera
+from streams.service.observing import metrics
+from streams.service.observing.figures import Figures
+from streams.service.observing.views import PUBLISH_SECONDS, Scene, view_key
 
 AT_ONCE = 200  # cameras in a round, or a tenth of all if that is more. The rest wait, so that data is not held up.
 
 
 class Reporter:
-    def __init__(self, producer: Producer, topic: str, layout_id: str) -> None:
+    def __init__(self, producer: Producer, topic: str, installation_id: str) -> None:
         self._producer = producer
         self._topic = topic
-        self._layout_id = layout_id
+        self._installation_id = installation_id
 
     def report(self, cameras: Sequence[LiveCamera]) -> None:
         now, most = time.monotonic(), max(AT_ONCE, len(cameras) // 10)
@@ -40,5 +40,5 @@ class Reporter:
             camera.publish_at = now + PUBLISH_SECONDS * random.uniform(0.7, 1.3)
 
     def _publish(self, camera: str, view: Figures | Scene) -> None:
-        key = view_key(self._layout_id, type(view), camera)
+        key = view_key(self._installation_id, type(view), camera)
         self._producer.send(self._topic, key, msgspec.msgpack.encode(view), partition=0)

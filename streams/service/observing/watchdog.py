@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from streams.service.health import Health
+from streams.service.observing.health import Health
 
 STALLED_SECONDS = 360.0
 STOP_SECONDS = 25.0  # inside the 30 that Kubernetes allows

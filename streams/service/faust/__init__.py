@@ -1,0 +1,1 @@
+"""How Faust is set up, and every use of its private members."""
