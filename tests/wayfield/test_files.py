@@ -8,7 +8,7 @@ import pytest
 
 from streams.assembly.clock import in_seconds
 from streams.records import HEADER
-from wayfield.files import access, message_lines, shelves
+from wayfield.files import access, batches, message_lines
 from wayfield.files.opening import open_recording
 from wayfield.files.recording import UnreadableFile
 from wayfield.files.settings import FileSettings
@@ -107,7 +107,7 @@ def test_a_zero_among_dates_is_a_bad_row(read):
 
 
 def test_ids_stay_exact(read):
-    ids = ["007", "1.10", "1.1", "18446744073709551614", "1700000000.5-ab12cd", "a,b"]
+    ids = ["007", "1.10", "1.1", "18446744073709551614", "1700000000.5-ab12cd", "a,b", "é\0a", "é\0b"]
     assert [row[1] for row in read("id,t,x,y\n" + "".join(f'"{name}",0,1,1\n' for name in ids)).seen] == ids
 
 
@@ -221,25 +221,43 @@ def test_a_cut_off_gzip_is_refused(read, content):
 
 
 def test_cameras_come_one_after_another_in_time_order(read, monkeypatch):
-    monkeypatch.setattr(shelves, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 7)
     rows = [(camera, "1", "", float(t), 1.0, 1.0) for camera in "abc" for t in range(20)]
     mixed = random.Random(1).sample(rows, len(rows))
     assert read("camera,id,class,t,x,y\nbad\n" + "".join(",".join(map(str, row)) + "\n" for row in mixed)).seen == rows
 
 
 @pytest.mark.parametrize("times", [range(200), [0, 1, *[5] * 50, 9]], ids=["spread", "mostly one"])
-def test_more_rows_than_memory_holds_are_sorted_and_ties_keep_their_order(read, monkeypatch, times):
-    for name, value in {"BLOCK_ROWS": 7, "SORTED_ROWS": 10, "SPANS": 3}.items():
-        monkeypatch.setattr(shelves, name, value)
+def test_rows_are_sorted_and_ties_keep_their_order(read, monkeypatch, times):
+    monkeypatch.setattr(batches, "BATCH_ROWS", 7)
     rng = random.Random(2)
     rows = [("gate", f"é{rng.randrange(9)}", "", rng.choice(times), x, 1) for x in range(500)]
     recording = read("camera,id,class,t,x,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
     assert recording.seen == sorted(rows, key=lambda row: row[3])
 
 
+def test_more_rows_than_memory_holds_are_sorted_and_ties_keep_their_order(tmp_path, monkeypatch):
+    rows = "SELECT n % 2 AS camera, 7 AS id, hash(n) % 20 AS t, n AS x, 1 AS y FROM range(600000) AS _(n)"
+    duckdb.connect().execute(f"COPY ({rows}) TO '{tmp_path}/gate.parquet'")
+    monkeypatch.setattr(access, "LEAST_MEGABYTES", 32)
+    monkeypatch.setattr(access, "MOST_MEGABYTES", 32)
+    with open_recording(tmp_path / "gate.parquet", FileSettings()) as recording:
+        parts = [(np.frombuffer(batch.t), np.frombuffer(batch.x)) for batch in recording.batches()]
+    t, x = np.hstack(parts)
+    assert np.array_equal(np.lexsort((x, t, x % 2)), np.arange(600_000))
+
+
+def test_each_camera_is_sorted_or_left_as_a_log_by_itself(read):
+    log = [("a", name, "", t, 1, 1) for t in (*range(9000, 9030), *range(30)) for name in "12"]
+    backwards = [("b", "1", "", -t, 1, 1) for t in range(len(log))]
+    mixed = [row for pair in zip(backwards, log, strict=True) for row in pair]
+    recording = read("camera,id,class,t,x,y\n" + "".join(",".join(map(str, row)) + "\n" for row in mixed))
+    assert recording.seen == log + backwards[::-1]
+
+
 @pytest.mark.parametrize("grouped", [False, True])
 def test_a_clock_step_is_kept_in_a_log_but_not_in_a_file_grouped_by_track(read, monkeypatch, grouped):
-    monkeypatch.setattr(shelves, "BLOCK_ROWS", 60)  # the step falls between two blocks
+    monkeypatch.setattr(batches, "BATCH_ROWS", 60)  # the step falls between two batches
     rows = [(name, t) for t in (*range(9000, 9030), *range(30)) for name in "ab"]
     rows = sorted(rows, key=lambda row: row[0]) if grouped else rows
     seen = read("id,t,x,y\n" + "".join(f"{name},{t},1,1\n" for name, t in rows)).seen

@@ -3,20 +3,18 @@
 import codecs
 import gzip
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 from arro3.core import RecordBatch, RecordBatchReader
 
 from wayfield.files.recording import UnreadableFile
 
-LEAST_MEGABYTES, MOST_MEGABYTES = 64, 4096
-
-Result = TypeVar("Result")
+LEAST_MEGABYTES, MOST_MEGABYTES = 128, 4096
 
 
 def compression(path: Path) -> str:
@@ -49,30 +47,25 @@ class Database:
         self._connection, self._megabytes = connection, LEAST_MEGABYTES
 
     def run(self, query: str) -> list[Any]:
-        return self._with_enough_memory(lambda: self._connection.execute(query).fetchall())
-
-    def stream(self, query: str, take: Callable[[Iterator[RecordBatch]], Result]) -> Result:
-        """`take` is called again, with every chunk from the first, if memory runs short on the way."""
-        return self._with_enough_memory(lambda: take(self._chunks(query)))
-
-    def _chunks(self, query: str) -> Iterator[RecordBatch]:
-        chunks = RecordBatchReader.from_arrow(self._connection.sql(query))
-        try:
-            yield from chunks
-        except Exception as error:  # Arrow passes on only the text of DuckDB's error
-            text = str(error).removeprefix("C Data interface error: ")
-            raise (duckdb.OutOfMemoryException if text.startswith("Out of Memory") else duckdb.Error)(text) from error
-
-    def _with_enough_memory(self, attempt: Callable[[], Result]) -> Result:
-        """Wide rows, long names and Parquet's big pages need more memory than the usual file."""
+        """Wide rows, long names and Parquet's big pages need more memory than the usual file, and are given it."""
         while True:
             try:
-                return attempt()
+                return self._connection.execute(query).fetchall()
             except duckdb.OutOfMemoryException:
                 if self._megabytes >= MOST_MEGABYTES:
                     raise
                 self._megabytes *= 2
                 self._connection.execute(f"SET memory_limit = '{self._megabytes}MB'")
+
+    def value(self, query: str) -> Any:
+        return self.run(query)[0][0]
+
+    def stream(self, query: str) -> Iterator[RecordBatch]:
+        """No other query may run until the last chunk has been taken."""
+        try:
+            yield from RecordBatchReader.from_arrow(self._connection.sql(query))
+        except Exception as error:  # Arrow passes on only the text of DuckDB's error
+            raise duckdb.Error(str(error).removeprefix("C Data interface error: ")) from error
 
 
 @contextmanager

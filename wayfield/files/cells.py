@@ -15,24 +15,26 @@ NAMES = ("track_id", "camera", "class")
 # Unless a year of four digits comes first, the order of day and month would be a guess.
 _DATE = r"^\d{4}[-/].*\d:\d"
 _NO_ZONE = r"(^|[^-+:\d])\d+:[\d:.,]+\s*$"
+_FLOAT = r"-?\d{1,15}\.0+|-?\d\.\d{6,}e\+0\d"
 
 
 class Cells:
-    def __init__(self, source: Source, layout: Layout, settings: FileSettings) -> None:
+    def __init__(self, source: Source, layout: Layout, settings: FileSettings, unnamed_camera: str) -> None:
         self._source, self._places, self._settings = source, layout.places, settings
+        self._unnamed_camera = unnamed_camera
         self._first_date = self._find_first_date()
         self.zoneless = self._is_zoneless()  # such dates are read as UTC, and the pipeline applies the camera's zone
         self.has_flags = source.kind == MOT and _has_flags(source.sample)
 
     def query(self) -> str:
-        """Gives place, camera, track_id, class, t, x, y and fault. The names are not yet tidy."""
+        """Gives place, camera, track_id, class, t, x, y and fault."""
         values = {role: self._value(role) for role in self._places if role != "date"}
         named = ", ".join(f'{value} AS "{role}_"' for role, value in values.items())
         x, y = self._ground_point()
-        # A space tidies to no name, and Arrow numbers a column of spaces seven times as fast as an empty one.
-        names = ", ".join(f"{f'{role}_' if role in values else literal(' ')} AS {role}" for role in NAMES)
+        track_id, camera, label = (_whole_number(f"{role}_") if role in values else "''" for role in NAMES)
         return (
-            f"SELECT place, {names}, {self._time()} AS t, {x} AS x, {y} AS y,"
+            f"SELECT place, coalesce(nullif({camera}, ''), {literal(self._unnamed_camera)}) AS camera,"
+            f" {track_id} AS track_id, {label} AS class, {self._time()} AS t, {x} AS x, {y} AS y,"
             f" CASE {' '.join(self._faults(list(values)))} END AS fault"
             f" FROM (SELECT *, {named} FROM ({self._source.rows()}))"
         )
@@ -64,10 +66,14 @@ class Cells:
         return f"coalesce({', '.join(readings[::-1] if self._settings.date_format else readings)})"
 
     def _name(self, role: str) -> str:
-        """A long cell is cut, but only after tidying, which may make it short enough."""
+        """Trimmed, and in Unicode's composed form. One that is too long is then cut just past the limit."""
         text = self._text(role)
-        cut = f"left(nfc_normalize(trim(replace({text}, chr(160), ' '))), {MAX_NAME_LENGTH + 1})"
-        return f"if(strlen({text}) > {MAX_NAME_LENGTH}, {cut}, {text})"
+        trimmed = f"trim(replace({text}, chr(160), ' '))"
+        composed = f"if(contains({text}, chr(0)), {trimmed}, nfc_normalize({trimmed}))"  # it would stop at a NUL
+        tidy = f"left({composed}, {MAX_NAME_LENGTH + 1})"
+        # Most names are short ASCII with no space at either end, which is much quicker to test than to tidy.
+        short_ascii = f"strlen({text}) = length({text}) AND strlen({text}) <= {MAX_NAME_LENGTH}"
+        return f"if({short_ascii} AND NOT prefix({text}, ' ') AND NOT suffix({text}, ' '), {text}, {tidy})"
 
     def _date(self) -> str:
         text = f"trim({self._text('t')})"
@@ -132,6 +138,13 @@ class Cells:
         if self.has_flags:
             cases.append(f"WHEN TRY_CAST(c6 AS DOUBLE) = 0 THEN '{IGNORED}'")
         return cases
+
+
+def _whole_number(name: str) -> str:
+    """Tools that keep whole numbers as floats write 7 as 7.0, or as 7.000e+00."""
+    number = f"TRY_CAST({name} AS DOUBLE)"
+    is_whole = f"contains({name}, '.') AND regexp_full_match({name}, '{_FLOAT}') AND {number} = trunc({number})"
+    return f"if({is_whole}, {number}::BIGINT::VARCHAR, {name})"
 
 
 def _in_seconds(time: str) -> str:

@@ -1,98 +1,91 @@
-"""What no single row can show: each of these looks at all of a camera's rows."""
-
-import math
-import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-
-import numpy as np
+"""What no single row can show. Each check is a query over the table `sightings`, which `Cells.query` fills."""
 
 from streams.assembly.clock import FAR
 from streams.assembly.ordering import LONE_GAP
-from wayfield.files.names import NameFile
-from wayfield.files.shelves import Shelf
+from wayfield.files.access import Database
 
-SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2100
-_LABEL = re.compile(r"(?ais)(.*\s)?((sub-?)?tota(ls?|le|al)|sum(me|ma)?|gesamt(ergebnis)?|ergebnis|result|average):?")
+# Derived: a spreadsheet's day numbers for the start of the years 2000 and 2100.
+FIRST_SPREADSHEET_DAY, LAST_SPREADSHEET_DAY = 36_526, 73_051
+# Chosen: no tracker reports an object a thousand times a second.
+LEAST_SECONDS_BETWEEN_ROWS = 1e-3
+# Chosen: a log's clock seldom steps back and its ids take turns, whereas a table grouped by track steps back at most
+# changes of id, and has about one run of rows for each id. These limits lie well between the two.
+LEAST_STEPS_PER_STEP_BACK, LEAST_RUNS_PER_ID = 20, 3
+
+_TOTALS_LABEL = r"(?is)(.*\s)?((sub-?)?tota(ls?|le|al)|sum(me|ma)?|gesamt(ergebnis)?|ergebnis|result|average):?"
 
 
-def is_label(name: str) -> bool:
+def mark_totals(database: Database) -> None:
     """A spreadsheet's totals row has a label for its id or its camera. So may a real track, but that has more rows."""
-    return bool(_LABEL.fullmatch(name))
+    places = f"""
+        WITH tracks AS (
+            SELECT camera, track_id, count(*) AS size, min(place) AS place
+            FROM sightings WHERE fault IS NULL GROUP BY camera, track_id
+        )
+        SELECT place FROM tracks WHERE size = 1 AND regexp_full_match(track_id, '{_TOTALS_LABEL}')
+        UNION ALL SELECT min(place) FROM tracks
+        GROUP BY camera HAVING sum(size) = 1 AND regexp_full_match(camera, '{_TOTALS_LABEL}')
+    """
+    _mark(database, places, "it is a row of totals")
 
 
-def totals(camera: str, shelf: Shelf, names: NameFile) -> list[int]:
-    """The places of a spreadsheet's rows of totals."""
-    counts, places = Counter[str](), {}
-    for rows in shelf:
-        ids, tracks = names.read(rows["track_id"])
-        labelled = np.array([is_label(name) or (shelf.count == 1 and is_label(camera)) for name in ids])[tracks]
-        for track, place in zip(tracks[labelled].tolist(), rows["place"][labelled].tolist(), strict=True):
-            counts[ids[track]] += 1
-            places[ids[track]] = place
-    return [places[name] for name, count in counts.items() if count == 1]
-
-
-def lone_start(shelf: Shelf) -> list[float]:
-    """The earliest time, if it is long before all the others, such as a 0 for a missing one.
+def mark_lone_starts(database: Database) -> None:
+    """A camera's earliest time is bad if it is long before all the others, such as a 0 for a missing one.
 
     Sorted to the front, it would have no earlier neighbour to expose it in the pipeline.
     """
-    if shelf.latest - shelf.earliest <= LONE_GAP:
-        return []
-    second = min(rows["t"].min(where=rows["t"] > shelf.earliest, initial=math.inf) for rows in shelf)
-    return [shelf.earliest] if second - shelf.earliest > LONE_GAP and second < shelf.latest else []
+    if not database.value(f"SELECT max(t) - min(t) > {LONE_GAP} FROM sightings WHERE fault IS NULL"):
+        return  # only to save time
+    places = f"""
+        WITH starts AS (SELECT camera, min(t) AS start FROM sightings WHERE fault IS NULL GROUP BY camera),
+        lone AS (
+            SELECT camera, start FROM sightings JOIN starts USING (camera) WHERE fault IS NULL AND t > start
+            GROUP BY camera, start HAVING min(t) - start > {LONE_GAP} AND max(t) > min(t)
+        )
+        SELECT place FROM sightings JOIN lone USING (camera) WHERE fault IS NULL AND t = start
+    """
+    _mark(database, places, f"its time is over {LONE_GAP / 86_400:g} days before all the others")
 
 
-def is_log_with_clock_steps(shelf: Shelf, names: NameFile) -> bool:
-    """A tracker's own log mixes its ids, whereas a file grouped by track has about one run of rows for each id."""
-    back = far_back = forward = 0
-    for steps in _steps(rows["t"] for rows in shelf):
-        back, far_back, forward = back + (steps < 0).sum(), far_back + (steps < -FAR).sum(), forward + (steps > 0).sum()
-    # Addresses change at least as often as ids do, so most files are settled before any id is read.
-    if not far_back or 20 * back > min(forward, _changes(rows["track_id"] for rows in shelf)):
-        return False
-    new_runs = _changes(_id_hashes(shelf, names))
-    ids = np.unique(np.concatenate(list(map(np.unique, _id_hashes(shelf, names)))))
-    return bool(new_runs >= max(20 * back, 3 * len(ids)))
+def _mark(database: Database, places: str, fault: str) -> None:
+    """Give a fault to the rows that the query `places` finds. An UPDATE would keep all its changes in memory."""
+    if database.value(f"CREATE OR REPLACE TABLE marked AS {places}"):
+        database.run(f"""
+            CREATE OR REPLACE TABLE sightings AS
+            SELECT * REPLACE (if(place IN (FROM marked), '{fault}', fault) AS fault) FROM sightings ORDER BY place
+        """)
 
 
-def has_spreadsheet_days(shelves: Collection[Shelf], names: NameFile) -> bool:
+def has_spreadsheet_days(database: Database) -> bool:
     """Taken as seconds, a spreadsheet's dates would put a track's points microseconds apart."""
-    first_day, last_day = SPREADSHEET_DAYS
-    if any(shelf.earliest < first_day or shelf.latest > last_day for shelf in shelves):
+    in_range = f"min(t) >= {FIRST_SPREADSHEET_DAY} AND max(t) <= {LAST_SPREADSHEET_DAY}"
+    if not database.value(f"SELECT {in_range} FROM sightings WHERE fault IS NULL"):
         return False
-    paces = np.fromiter((pace for shelf in shelves for pace in _paces(shelf, names)), float)
-    return bool(len(paces) and np.median(paces) < 1e-3)
+    too_quick = database.value(f"""
+        SELECT median(pace) < {LEAST_SECONDS_BETWEEN_ROWS} FROM (
+            SELECT (max(t) - min(t)) / (count(*) - 1) AS pace
+            FROM sightings WHERE fault IS NULL GROUP BY camera, track_id HAVING max(t) > min(t)
+        )
+    """)
+    return bool(too_quick)
 
 
-def _paces(shelf: Shelf, names: NameFile) -> list[float]:
-    """Each track's mean time between rows."""
-    seen: dict[str, tuple[float, float, int]] = {}
-    for rows in shelf:
-        ids, tracks = names.read(rows["track_id"])
-        starts, ends = np.full(len(ids), math.inf), np.full(len(ids), -math.inf)
-        np.minimum.at(starts, tracks, rows["t"])
-        np.maximum.at(ends, tracks, rows["t"])
-        for name, start, end, count in zip(ids, starts, ends, np.bincount(tracks), strict=True):
-            old_start, old_end, old_count = seen.get(name, (start, end, 0))
-            seen[name] = min(start, old_start), max(end, old_end), count + old_count
-    return [(end - start) / (count - 1) for start, end, count in seen.values() if end > start]
+def cameras_to_sort(database: Database) -> list[int]:
+    """Those whose rows are out of time order, except where they are a tracker's own log whose clock steps back.
 
-
-def _id_hashes(shelf: Shelf, names: NameFile) -> Iterator[np.ndarray]:
-    for rows in shelf:
-        ids, tracks = names.read(rows["track_id"])
-        yield np.fromiter(map(hash, ids), np.int64)[tracks]
-
-
-def _changes(blocks: Iterator[np.ndarray]) -> int:
-    return int(sum(map(np.count_nonzero, _steps(blocks))))
-
-
-def _steps(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-    """From each value to the next, across blocks too."""
-    before = None
-    for values in blocks:
-        yield np.diff(values, prepend=values[0] if before is None else before)
-        before = values[-1]
+    The table must hold only good rows, with cameras as numbers and each one's rows together in the file's order.
+    """
+    rows = database.run(f"""
+        SELECT camera FROM (
+            SELECT camera, track_id,
+                if(camera = lag(camera) OVER (), t - lag(t) OVER (), NULL) AS step,
+                step IS NOT NULL AND track_id != lag(track_id) OVER () AS new_run
+            FROM sightings
+        )
+        GROUP BY camera HAVING min(step) < 0 AND NOT (
+            min(step) < -{FAR}
+            AND least(count_if(step > 0), count_if(new_run)) >= {LEAST_STEPS_PER_STEP_BACK} * count_if(step < 0)
+            AND count_if(new_run) >= {LEAST_RUNS_PER_ID} * count(DISTINCT track_id)
+        )
+    """)
+    return [camera for (camera,) in rows]

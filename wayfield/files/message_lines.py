@@ -113,6 +113,6 @@ def _objects(path: Path) -> Entries:
             f" maximum_object_size={MAX_MESSAGE_BYTES}, hive_partitioning=false)"
         )
         database.run(f"CREATE TABLE messages AS {query}")
-        for start in range(0, database.run("SELECT count(*) FROM messages")[0][0], FETCHED_MESSAGES):
+        for start in range(0, database.value("SELECT count(*) FROM messages"), FETCHED_MESSAGES):
             rows = database.run(f"FROM messages WHERE rowid >= {start} AND rowid < {start + FETCHED_MESSAGES}")
             yield from enumerate((text.encode() for (text,) in rows), start + 1)

@@ -112,7 +112,7 @@ class TextSource:
 
     def unread_rows(self) -> int:
         """Those that are no text, or too long. They have no `place`."""
-        return int(self._database.run("SELECT count(DISTINCT line) FROM reject_errors")[0][0])
+        return int(self._database.value("SELECT count(DISTINCT line) FROM reject_errors"))
 
     def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
         """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""
