@@ -9,7 +9,8 @@ import msgspec
 from streams.formats.parsing import Coordinate, Item, Name, Sighting, frame_of, ground, parser, seconds, text
 from streams.messages import MAX_FRAME_OBJECTS, MAX_NAME_LENGTH, Frame, Message
 
-FIELDS = 6  # what follows them can be a plate, an age or a gender, and is never read
+# Derived: the id, four edges and the label. What follows them can be a plate, an age or a gender, and is never read.
+FIELDS = 6
 
 
 class _Body(msgspec.Struct, Generic[Item], gc=False):

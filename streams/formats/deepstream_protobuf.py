@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 from streams.formats.parsing import Sighting, frame_of, ground, text
 from streams.messages import Message, UnreadableMessage
 
-# Only the fields that we read, as name, number and type. A list is a repeated field.
+# Derived: NVIDIA's schema. Only the fields that we read, as name, number and type. A list is a repeated field.
 _SCHEMA: dict[str, list[tuple[str, int, str | list[str]]]] = {
     "Timestamp": [("seconds", 1, "int64"), ("nanos", 2, "int32")],
     "Bbox": [("leftX", 1, "float"), ("topY", 2, "float"), ("rightX", 3, "float"), ("bottomY", 4, "float")],

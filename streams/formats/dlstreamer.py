@@ -8,6 +8,7 @@ import msgspec
 from streams.formats.parsing import Item, Name, Sighting, Size, frame_of, ground, parser, text
 from streams.messages import Message
 
+# Derived: just above the largest unsigned 64-bit number, in which GStreamer counts nanoseconds.
 Nanoseconds = Annotated[float, msgspec.Meta(ge=0, lt=2e19)]
 _CAMERA_TAGS = ("camera", "camera_id", "camera_name")
 

@@ -20,10 +20,13 @@ from streams.formats.parsing import (
 from streams.formats.whole_tracks import columns_of
 from streams.messages import MAX_TRACK_POINTS, Frame, Message, TrackEnd, WholeTrack
 
+# Chosen: any epoch time in seconds is below this, and one in milliseconds is above it.
 Time = Annotated[float, msgspec.Meta(ge=0, lt=1e10)]
 Point = tuple[float, float, float]  # t, x and y
 
+# Chosen: a filled path must have no gap long enough to look like a lost track.
 FILL_SECONDS = 2.0
+# Chosen: bounds the points that one message can add. A longer wait is filled more thinly.
 MOST_FILLED = 20_000
 
 

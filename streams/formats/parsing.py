@@ -28,9 +28,11 @@ Coordinate = Annotated[float, msgspec.Meta(gt=-MAX_COORDINATE, lt=MAX_COORDINATE
 Size = Annotated[float, msgspec.Meta(ge=0, lt=MAX_COORDINATE)] | None
 Sighting = tuple[str, str, float, float]  # track id, class, x and y
 
-# Positions given as shares of the frame are put in a frame of the usual shape, so that x and y have one unit.
+# Chosen: the commonest frame size. Positions given as shares of the frame are put in it, so x and y have one unit.
 USUAL_WIDTH, USUAL_HEIGHT = 1920.0, 1080.0
+# Chosen: bounds the memory that parsing takes, which for a message of nothing but empty lists is many times its size.
 MAX_CONTAINERS = 250_000  # lists and objects in a message
+# Derived: the first bytes that the msgpack specification gives to a map.
 MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
 
 

@@ -286,7 +286,7 @@ def deepstream(second, camera):
     ids=["lines", "indented", "array"],
 )
 def test_messages_are_recognised_and_parted_by_camera(read, monkeypatch, write):
-    monkeypatch.setattr(message_lines, "HELD_BYTES", 200)
+    monkeypatch.setattr(message_lines, "BUFFERED_BYTES", 200)
     recording = read(write([deepstream(second, camera) for second in range(9) for camera in "ba"]), "dump.json")
     assert recording.seen == [(camera, "42", "car", NOW + second, 140, 260) for camera in "ab" for second in range(9)]
     assert (recording.cameras, recording.bad_rows) == ({"a": 9, "b": 9}, 0)

@@ -14,7 +14,12 @@ from arro3.core import RecordBatch, RecordBatchReader
 
 from wayfield.files.recording import UnreadableFile
 
-LEAST_MEGABYTES, MOST_MEGABYTES = 128, 4096
+# Tuned: on a simulated file of a million rows, which took longer to sort with 64 MB and little less with 256 MB.
+LEAST_MEGABYTES = 128
+# Chosen: a file that needs more is refused before it exhausts a small machine.
+MOST_MEGABYTES = 4096
+# Chosen: the first is enough to tell a file's kind, and the second makes few reads while it holds little memory.
+FIRST_BYTES, BLOCK_BYTES = 4096, 2**18
 
 
 def compression(path: Path) -> str:
@@ -23,12 +28,12 @@ def compression(path: Path) -> str:
 
 def first_bytes(path: Path) -> bytes:
     with _open(path) as file:
-        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+        return file.read(FIRST_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:
     with _open(path) as file:
-        yield from iter(lambda: file.read(2**18), b"")
+        yield from iter(lambda: file.read(BLOCK_BYTES), b"")
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:

@@ -6,12 +6,14 @@ from datetime import datetime
 from streams.assembly.clock import MAX_SECONDS, YEAR_2000, YEAR_2100
 from streams.messages import MAX_COORDINATE, MAX_NAME_LENGTH
 from wayfield.files.access import literal
-from wayfield.files.layout import MOT, Layout
+from wayfield.files.column_roles import MOT, ColumnRoles
 from wayfield.files.settings import FileSettings
 from wayfield.files.sources import Source
 
 IGNORED = "ignored"
 NAMES = ("track_id", "camera", "class")
+# Chosen: enough of a bad cell to recognise it, in a message of one line.
+QUOTED_CHARACTERS = 40
 # Unless a year of four digits comes first, the order of day and month would be a guess.
 _DATE = r"^\d{4}[-/].*\d:\d"
 _NO_ZONE = r"(^|[^-+:\d])\d+:[\d:.,]+\s*$"
@@ -19,8 +21,8 @@ _FLOAT = r"-?\d{1,15}\.0+|-?\d\.\d{6,}e\+0\d"
 
 
 class Cells:
-    def __init__(self, source: Source, layout: Layout, settings: FileSettings, unnamed_camera: str) -> None:
-        self._source, self._places, self._settings = source, layout.places, settings
+    def __init__(self, source: Source, roles: ColumnRoles, settings: FileSettings, unnamed_camera: str) -> None:
+        self._source, self._places, self._settings = source, roles.places, settings
         self._unnamed_camera = unnamed_camera
         self._first_date = self._find_first_date()
         self.zoneless = self._is_zoneless()  # such dates are read as UTC, and the pipeline applies the camera's zone
@@ -121,7 +123,7 @@ class Cells:
                 continue
             value, limit = (_in_seconds("t_"), MAX_SECONDS) if role == "t" else (f"{role}_", MAX_COORDINATE)
             limit *= 1e3 if role == "t_ms" else 1
-            cell = f"to_json(left({self._text(role)}, 40))::VARCHAR"
+            cell = f"to_json(left({self._text(role)}, {QUOTED_CHARACTERS}))::VARCHAR"
             complaint = f"{literal(f'{column} is ')} || {cell} || ', which is not a usable number'"
             if role == "t":
                 dated = rf"regexp_matches({self._text(role)}, '\d[-/]\w+[-/]\d|\d:\d')"

@@ -1,4 +1,4 @@
-"""Reads JSON Lines of trackers' messages. Each camera's wait on disk, in the file's order, for its turn."""
+"""Reads JSON Lines of trackers' messages. They are grouped by camera on disk, and keep the file's order."""
 
 import math
 import re
@@ -20,7 +20,8 @@ from wayfield.files.access import compression, first_bytes, open_text, path_lite
 from wayfield.files.recording import LISTED_BAD_ROWS, Recording, require_few_cameras
 from wayfield.files.settings import FileSettings
 
-HELD_BYTES = 4 * 2**20  # of batches, between one write to disk and the next
+# Chosen: memory stays small, yet a read or a write covers many messages.
+BUFFERED_BYTES = 4 * 2**20  # of batches, between one write to disk and the next
 FETCHED_MESSAGES = 2048
 
 Entries = Generator[tuple[int, bytes], None, None]
@@ -32,25 +33,25 @@ class _ByCamera:
         self.sightings = Counter[str]()
         self._disk = disk
         self._builders: dict[str, BatchBuilder] = {}
-        self._held = self._messages = 0
+        self._buffered = self._messages = 0
         self._spans: dict[str, array[int]] = defaultdict(lambda: array("q"))  # offset, size, offset, size...
 
     def add(self, camera: str, message: Message) -> None:
         if not (builder := self._builders.get(camera)):
             builder = self._builders[camera] = BatchBuilder(camera)
-        self._held -= builder.size
+        self._buffered -= builder.size
         self._messages += 1
         builder.add([message], "", 0, self._messages, math.nan)
-        self._held += builder.size
+        self._buffered += builder.size
         self.sightings[camera] += 0 if isinstance(message, TrackEnd) else len(message.x)
         require_few_cameras(len(self.sightings))
-        if self._held > HELD_BYTES:
+        if self._buffered > BUFFERED_BYTES:
             self.write()
 
     def write(self) -> None:
         for camera, builder in self._builders.items():
             self._spans[camera].extend((self._disk.tell(), self._disk.write(encode_record(builder.build()))))
-        self._builders, self._held = {}, 0
+        self._builders, self._buffered = {}, 0
 
     def batches(self) -> Iterator[Batch]:
         for _, spans in sorted(self._spans.items()):

@@ -7,6 +7,9 @@ from typing import Literal
 from clustering.settings import require_between, setting
 from wayfield.files.column_names import USUAL_NAMES
 
+# Chosen: wide enough for a time-lapse and for a high-speed camera.
+LEAST_FRAME_RATE, MOST_FRAME_RATE = 0.001, 10_000
+
 
 @dataclass(frozen=True)
 class FileSettings:
@@ -27,7 +30,7 @@ class FileSettings:
     )
 
     def __post_init__(self) -> None:
-        require_between("frame_rate", self.frame_rate, 0.001, 10_000)
+        require_between("frame_rate", self.frame_rate, LEAST_FRAME_RATE, MOST_FRAME_RATE)
         for role in self.column.keys() - USUAL_NAMES.keys():
             raise ValueError(f"column has the role {role!r}, but the roles are {', '.join(USUAL_NAMES)}")
         if self.start_time is not None and not _has_zone(self.start_time):

@@ -8,10 +8,14 @@ from pathlib import Path
 from wayfield.files.access import Database, blocks_of, compression, literal, open_text, path_literal
 from wayfield.files.recording import UnreadableFile
 
+# Chosen: enough rows to show what the columns hold, and quick to read.
 SAMPLE_ROWS = 200
+# Chosen: far beyond any tracker's table. They bound the memory and time that a file of another kind can take.
 MAX_LINE_BYTES = 2**21
 MAX_COLUMNS = 2_500
 MAX_HEADER_LENGTH = 50_000
+# Derived: the largest limit that Python's csv module takes on every platform, which is a 32-bit C long.
+ANY_CELL_LENGTH = 2**31 - 1
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -117,7 +121,7 @@ class TextSource:
     def locate(self, faults: Sequence[tuple[int, str]]) -> Iterator[str]:
         """DuckDB counts rows, but an editor counts lines: blank ones too, and those inside a cell."""
         causes, unread, place = dict(faults), self.unread_rows(), 0
-        for line, row in self._lines(2**31 - 1):
+        for line, row in self._lines(ANY_CELL_LENGTH):
             if not (causes or unread):
                 return
             if unread and _UNDECODED.search("".join(row)):

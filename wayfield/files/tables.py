@@ -10,7 +10,7 @@ from wayfield.files import checks
 from wayfield.files.access import Database, first_bytes, scratch_database
 from wayfield.files.batches import batches_of
 from wayfield.files.cells import IGNORED, Cells
-from wayfield.files.layout import find_layout
+from wayfield.files.column_roles import find_column_roles
 from wayfield.files.recording import LISTED_BAD_ROWS, MAX_CAMERAS, Recording, UnreadableFile, require_few_cameras
 from wayfield.files.settings import FileSettings
 from wayfield.files.sources import ParquetSource, Source, TextSource
@@ -21,20 +21,20 @@ def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Reco
     with scratch_database() as database:
         parquet = first_bytes(path).startswith(b"PAR1")
         source = ParquetSource(path, database) if parquet else TextSource(path, database, settings.encoding)
-        layout = find_layout(source, settings)
-        cells = Cells(source, layout, settings, camera)
+        roles = find_column_roles(source, settings)
+        cells = Cells(source, roles, settings, camera)
         _load(database, source, cells)
 
         cameras = _count_by_camera(database)
-        if "t" in layout.places and checks.has_spreadsheet_days(database):
+        if "t" in roles.places and checks.has_spreadsheet_days(database):
             raise UnreadableFile("its times seem to be a spreadsheet's day numbers. Save them as dates or as seconds.")
         bad_rows, problems = _bad_rows(database, source)
-        notes = layout.notes
+        notes = roles.notes
         if ignored := _count(database, f"fault = '{IGNORED}'"):
             notes.append(f"Rows left out because their seventh column is 0, which means ignore: {ignored:,}.")
 
         _put_in_order(database, several_cameras=len(cameras) > 1)
-        used = ", ".join(f"{role} from {source.header[place]!r}" for role, place in layout.places.items())
+        used = ", ".join(f"{role} from {source.header[place]!r}" for role, place in roles.places.items())
         batches = partial(batches_of, database, list(cameras), cells.zoneless)
         yield Recording(f"{source.kind}: {used}", cameras, batches, bad_rows, problems, notes)
 

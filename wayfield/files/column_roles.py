@@ -18,19 +18,25 @@ SHAPES = (
     ("centre_x", "centre_y"),
 )
 _ID_NAMES = {plain(name) for name in USUAL_NAMES["track_id"].split()}
+# Chosen: a frame's size holds all but a few stray points, whereas most boxes lie further out than their own size.
+MOST_OUTSIDE_FRAME = 0.1  # as a share of the sampled rows
+# Chosen: enough to recognise the columns, while the error stays a few lines long.
+LISTED_CHARACTERS = 300
 
 
 @dataclass
-class Layout:
+class ColumnRoles:
+    """Which column has which role."""
+
     places: dict[str, int]  # of the columns in use, by role
     notes: list[str] = field(default_factory=list)
 
 
-def find_layout(source: Source, settings: FileSettings) -> Layout:
+def find_column_roles(source: Source, settings: FileSettings) -> ColumnRoles:
     """Raises UnreadableFile, saying what to pass, if something is missing."""
     if isinstance(source, TextSource) and (names := _mot_header(source)):
         source.name_columns(MOT, names)
-    found = _find_roles(source.header, settings.column)
+    found = _match_names(source.header, settings.column)
     if "date" in found and not found.keys() & {"t", "t_ms"} and ":" in _first(source, found["date"]):
         found["t"] = found.pop("date")
     if "track_id" not in found:
@@ -55,10 +61,10 @@ def find_layout(source: Source, settings: FileSettings) -> Layout:
         raise _lacks(source, "the position", "--column x=NAME --column y=NAME, or left, top, width and height likewise")
     shape = max(shapes, key=lambda shape: len(settings.column.keys() & shape))
     roles = ("track_id", time, *(("date",) if time == "t" else ()), *shape, "camera", "class")
-    return Layout({role: found[role] for role in roles if role in found}, notes)
+    return ColumnRoles({role: found[role] for role in roles if role in found}, notes)
 
 
-def _find_roles(header: list[str], named: dict[str, str]) -> dict[str, int]:
+def _match_names(header: list[str], named: dict[str, str]) -> dict[str, int]:
     names, found = [plain(name) for name in header], {}
     taken = {plain(name) for name in named.values()}
     for role, usual in USUAL_NAMES.items():
@@ -105,7 +111,7 @@ def _is_xywh(source: Source, found: dict[str, int]) -> bool:
         return False
     cells = ([_number(row[found[role]]) for role in roles] for row in source.sample)
     rows = [[n for n in row if n is not None] for row in cells if None not in row]
-    return 10 * sum(x > width or y > height for x, y, width, height in rows) > len(rows)
+    return sum(x > width or y > height for x, y, width, height in rows) > MOST_OUTSIDE_FRAME * len(rows)
 
 
 def _first(source: Source, place: int) -> str:
@@ -122,4 +128,4 @@ def _lacks(source: Source, what: str, options: str) -> UnreadableFile:
 
 
 def _listed(header: list[str]) -> str:
-    return ", ".join(map(repr, header))[:300] or "nothing"
+    return ", ".join(map(repr, header))[:LISTED_CHARACTERS] or "nothing"
