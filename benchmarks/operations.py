@@ -7,13 +7,13 @@ from functools import partial
 from benchmarks._broker import real_kafka, start_worker
 from benchmarks._timing import spread
 from benchmarks._traffic import whole_tracks
-from streams.alerts.siem import ENCODERS
 from streams.camera import Camera
 from streams.control.client import ControlClient
 from streams.control.commands import Import
 from streams.events import Anomaly
 from streams.formats import decode
 from streams.kafka.settings import KafkaSettings
+from streams.output.siem import ENCODERS
 from streams.records import BatchBuilder
 from tools.installation import wait_for
 

@@ -21,7 +21,8 @@ from streams.kafka.producer import Producer
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import prepare_cluster
 from streams.records import BatchBuilder, Tick, encode_record
-from streams.service.cameras.partition import LiveCamera, Partition, Setup
+from streams.service.cameras.live_camera import LiveCamera, Setup
+from streams.service.cameras.partition import Partition
 from streams.settings import CameraSettings
 from tools.installation import Installation, Worker
 from tools.kafka import Kafka

@@ -1,1 +1,1 @@
-"""The mathematics: fields, routes, anomaly scores and grouping. No I/O and no clock."""
+"""The mathematics, with no I/O and no clock. `model.py` is its face, and `learning.py` ties the folders together."""

@@ -1,101 +1,99 @@
-"""One camera's model of one class of object: the kernels' arrays, and their results as Python values."""
+"""One camera's model of one class of object: the kernels' tables, and their results as Python values."""
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clustering.explaining import explain
-from clustering.layout import (
-    CLUSTER,
-    GRID,
-    HEADER,
-    JUDGED,
-    MAX_CLUSTERS,
-    MAX_DORMANT_ROUTES,
-    MAX_PINNED_ROUTES,
-    MAX_ROUTES,
-    MAX_VECTORS,
-    NORM,
-    ODDITY,
-    ODDNESSES,
-    ROUTE,
-    RULES,
-    Array,
-    Record,
+from clustering.anomalies.detectors import DETECTION, DETECTORS
+from clustering.anomalies.explaining import explain
+from clustering.arrays import Array, Record
+from clustering.learning import (
+    OUTCOME,
+    Outcomes,
+    likeliest_route,
+    likeliest_routes,
+    merge_and_regroup,
+    take_track,
+    take_tracks,
 )
-from clustering.lineup import Lineup
-from clustering.packing import pack, unpack
+from clustering.model_state import in_use, load_model
 from clustering.results import Census, Route, RouteChange, Verdict
-from clustering.settings import ModelSettings
-from clustering.steps import likeliest_route, likeliest_routes, merge_and_regroup, take_in_turn, take_track
+from clustering.routes.ids import route_id
+from clustering.routes.state import MAX_PINNED_ROUTES
+from clustering.state.tables import StoredTables, store_tables
 from clustering.track import Track
+from clustering.track_columns import TrackColumns
 
-SPREADS_IN_WIDTH = 4  # two on each side hold about 95% of the tracks
-# A route is announced again once its volume has grown by this share, or by this many tracks.
+SPREADS_IN_WIDTH = 4  # Derived: two on each side hold about 95% of the tracks
+# Chosen: a route is announced again once its volume has grown by this share, or by this many tracks.
 ANNOUNCE_SHARE, ANNOUNCE_TRACKS = 0.5, 1000
 
 
-def rule_book(settings: ModelSettings) -> Array:
-    book = np.zeros(1, RULES)
-    book["match_distance"] = -1 if settings.match_distance is None else settings.match_distance
-    book["merge_distance"] = -1 if settings.merge_distance is None else settings.merge_distance
-    book["merge_every"] = settings.merge_every
-    book["route_min_tracks"] = settings.route_min_tracks
-    book["retire_after_tracks"] = settings.retire_after_tracks
-    book["retire_after_seconds"] = settings.retire_after_days * 86_400
-    book["warm_up_tracks"] = settings.warm_up_tracks
-    book["flag_score"] = -math.log10(settings.flag_share) if settings.flag_share else math.inf
-    return book
+class Judged(NamedTuple):
+    """One track of many."""
+
+    entry: int
+    verdict: Verdict | Exception  # a track that cannot be judged does not stop the others
+    warm: bool = False  # the model could have flagged it
+    merge_due_in: "ClassModel | None" = None
 
 
-def route_id(number: int) -> str:
-    return f"r{number}"
+def _room_for(tracks: int) -> Outcomes:
+    return Outcomes(np.empty(tracks, OUTCOME), np.empty((tracks, DETECTORS), DETECTION), np.zeros(2, np.int64))
 
 
 class ClassModel:
-    def __init__(self, object_class: str, rules: Array) -> None:
+    def __init__(self, object_class: str, parameters: Array, stored: StoredTables | None = None) -> None:
         self.object_class = object_class
-        self._rules = rules
-        self._header = np.zeros(1, HEADER)
-        self._clusters = np.zeros(MAX_CLUSTERS, CLUSTER)
-        self._routes = np.zeros(MAX_ROUTES + MAX_PINNED_ROUTES + MAX_DORMANT_ROUTES, ROUTE)
-        self._norms = np.zeros(GRID * GRID, NORM)
-        self._arrays = self._header, rules, self._clusters, self._routes, self._norms
-        self._oddities = np.zeros(ODDNESSES, ODDITY)
-        self._header["coarseness"] = 1
+        self._parameters = parameters
+        self._tables = load_model(stored or {})
+        self._outcome = _room_for(1)
         self._name_routes()
 
     def take(self, track: Track, learn: bool) -> tuple[Verdict, bool]:
         """The verdict, and whether it is time to regroup."""
-        route, confidence, second, third, score, flagged, changed, due = take_track(
-            *self._arrays, self._oddities, track.t, track.x, track.y, learn
-        )
-        return self._verdict(route, confidence, second, third, score, changed, track.t if flagged else None), due
+        out = self._outcome
+        take_track(self._tables, self._parameters, track.t, track.x, track.y, learn, out)
+        *match, score, _, flagged, scene_changed, merge_is_due, _ = out.table.item(0)
+        findings = explain(out.detections[0], float(track.t[0]), self._ids) if flagged else ()
+        return self._verdict(match, score, findings, scene_changed), merge_is_due
 
-    def take_in_turn(self, lineup: Lineup, places: Array, learn: bool) -> Iterator[tuple[int, Verdict, Self | None]]:
-        """Each place that has a verdict. Where this model comes with it, regroup it before asking for the next."""
-        judged, tracks = np.empty(len(places), JUDGED), (lineup.entries, lineup.points)
-        while len(places):
-            count, taken = take_in_turn(*self._arrays, self._oddities, *tracks, places, learn, judged)
-            places = places[taken:]
-            for place, route, confidence, second, third, score, flagged, changed, due in judged[:count].tolist():
-                t = lineup.points_of(place)[0] if flagged else None
-                yield place, self._verdict(route, confidence, second, third, score, changed, t), self if due else None
-
-    def routes_of(self, lineup: Lineup, places: Array) -> list[str | None]:
-        routes = np.empty_like(places)
-        likeliest_routes(self._header, self._routes, lineup.entries, lineup.points, places, routes)
-        return [self._ids[route] if route >= 0 else None for route in routes.tolist()]
+    def take_many(self, tracks: TrackColumns, indices: Array, learn: bool) -> Iterator[Judged]:
+        """Where a merge is due, regroup before asking for the next."""
+        out = _room_for(len(indices))
+        while len(indices):
+            failure = None
+            try:
+                take_tracks(self._tables, self._parameters, tracks.entries, tracks.points, indices, learn, out)
+            except (ArithmeticError, ValueError, LookupError) as error:
+                failure = error
+            taken, filled = out.progress.tolist()
+            for row, (*match, score, warm, flagged, changed, due, index) in enumerate(out.table[:filled].tolist()):
+                verdict: Verdict | Exception
+                try:
+                    start = float(tracks.points_of(index)[0, 0]) if flagged else 0.0
+                    findings = explain(out.detections[row], start, self._ids) if flagged else ()
+                    verdict = self._verdict(match, score, findings, changed)
+                except Exception as error:
+                    verdict = error
+                yield Judged(index, verdict, bool(warm), self if due else None)
+            if failure:
+                yield Judged(int(indices[taken - 1]), failure)
+            indices = indices[taken:]
 
     def route_of(self, track: Track) -> str | None:
-        route = likeliest_route(self._header, self._routes, track.t, track.x, track.y)
+        route = likeliest_route(self._tables, track.t, track.x, track.y)
         return self._ids[route] if route >= 0 else None
 
-    def regroup(self, new_id: Callable[[], int]) -> list[RouteChange]:
+    def routes_of(self, tracks: TrackColumns, indices: Array) -> list[str | None]:
+        routes = likeliest_routes(self._tables, tracks.entries, tracks.points, indices)
+        return [self._ids[route] if route >= 0 else None for route in routes.tolist()]
+
+    def regroup(self, new_id: Callable[[Record], int]) -> list[RouteChange]:
         """Merge the clusters, adopt the routes that they now make, and say what changed."""
-        parents, ended, heirs = merge_and_regroup(*self._arrays)
+        parents, ended, heirs = merge_and_regroup(self._tables, self._parameters)
         routes = self._live_routes()
         ids, volumes, announced = routes["id"], routes["volume"], routes["announced_volume"]
         changes = []
@@ -104,7 +102,7 @@ class ClassModel:
             if ids[n]:
                 changes.append(RouteChange("updated", self._describe(routes[n])))
                 continue
-            ids[n] = new_id()
+            ids[n] = new_id(routes[n])
             if parents[n]:
                 changes.append(RouteChange("split", self._describe(routes[n]), route_id(parents[n])))
             else:
@@ -120,9 +118,12 @@ class ClassModel:
     def routes(self) -> list[Route]:
         return [self._describe(route) for route in self._live_routes()]
 
-    def unfinished_routes(self) -> list[Route]:
-        """The live routes, and the dormant ones whose end has not been announced."""
-        return [self._describe(route) for route in self._known_routes()]
+    def known_routes(self) -> dict[int, Route]:
+        """By number: the live routes, and the dormant ones whose end has not been announced."""
+        return {int(route["id"]): self._describe(route) for route in in_use(self._tables).routes}
+
+    def numbers(self) -> list[int]:
+        return in_use(self._tables).routes["id"].tolist()
 
     def pin(self, route: str, pinned: bool) -> bool:
         if route not in self._ids:
@@ -133,85 +134,39 @@ class ClassModel:
         pins[index] = pinned
         return True
 
-    def renumber(self, shift: int) -> dict[str, str]:
-        ids = self._known_routes()["id"]
-        renamed = {route_id(number): route_id(number + shift) for number in ids.tolist()}
-        ids += shift
+    def renumber(self, numbers: dict[int, int]) -> None:
+        in_use(self._tables).routes["id"] = [numbers[number] for number in self.numbers()]
         self._name_routes()
-        return renamed
 
     def census(self) -> Census:
-        header, rules = self._header[0], self._rules[0]
-        weights = self._clusters["weight"][: header["clusters"]]
-        tracks, mature = int(header["tracks"]), int(np.count_nonzero(weights >= rules["route_min_tracks"]))
-        warm_up = (tracks - int(header["changed_at"])) / max(int(rules["warm_up_tracks"]), 1)
+        tables, parameters = self._tables, self._parameters[0]
+        weights = tables.clusters["weight"][: tables.cluster_header["count"][0]]
+        tracks, mature = int(tables.age["tracks"][0]), int(np.count_nonzero(weights >= parameters["route_min_tracks"]))
+        warm_up = (tracks - int(tables.scene_change["changed_at_track"][0])) / max(int(parameters["warm_up_tracks"]), 1)
         return Census(tracks, len(weights), mature, len(self._ids), min(warm_up, 1.0))
 
-    def packed(self) -> dict[str, list[bytes]]:
-        return {name: pack(table) for name, table in self._tables()}
+    def stored(self) -> StoredTables:
+        return store_tables(in_use(self._tables))
 
-    def restore(self, packed: dict[str, list[bytes]]) -> None:
-        """Take on what `packed` gave. Only for a new model."""
-        unpack(packed["header"], self._header)
-        header = self._header[0]
-        limits = {
-            "clusters": MAX_CLUSTERS,
-            "routes": MAX_ROUTES + MAX_PINNED_ROUTES,
-            "dormant_routes": MAX_DORMANT_ROUTES,
-        }
-        if not all(0 <= header[name] <= limit for name, limit in limits.items()):
-            raise ValueError("its counts are out of range")
-        for name, table in self._tables()[1:]:
-            unpack(packed[name], table)
-        if not self._is_sound():
-            raise ValueError("its values are out of range")
-        self._name_routes()
-
-    def _verdict(
-        self, route: int, confidence: float, second: int, third: int, score: float, changed: bool, t: Array | None
-    ) -> Verdict:
-        """`t` is the track's times if it was flagged."""
-        ids = self._ids
+    def _verdict(self, match: list[Any], score: float, findings: tuple[Any, ...], scene_changed: int) -> Verdict:
+        ids, (route, second, third, confidence) = self._ids, match
         alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
-        findings = () if t is None else explain(self._oddities, float(t[0]), ids)
-        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed)
-
-    def _is_sound(self) -> bool:
-        """The kernels turn these values into indices, and check no bounds."""
-        tables = dict(self._tables())
-        sizes = tables["clusters"]["size"]
-        return bool(
-            self._header["tracks"][0] >= 0
-            and ((sizes >= 1) & (sizes <= MAX_VECTORS)).all()
-            and np.count_nonzero(tables["routes"]["pinned"]) <= MAX_PINNED_ROUTES
-            and all(np.isfinite(table[name]).all() for table in tables.values() for name in table.dtype.names or ())
-        )
-
-    def _tables(self) -> list[tuple[str, Array]]:
-        return [
-            ("header", self._header),
-            ("clusters", self._clusters[: self._header["clusters"][0]]),
-            ("routes", self._known_routes()),
-            ("norms", self._norms),
-        ]
+        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, scene_changed > 0)
 
     def _live_routes(self) -> Array:
-        return self._routes[: self._header["routes"][0]]
-
-    def _known_routes(self) -> Array:
-        return self._routes[: self._header["routes"][0] + self._header["dormant_routes"][0]]
+        return self._tables.routes[: self._tables.route_header["live"][0]]
 
     def _name_routes(self) -> None:
         self._ids = [route_id(number) for number in self._live_routes()["id"].tolist()]
 
     def _describe(self, route: Record) -> Route:
-        header = self._header[0]
-        scale, x0, y0 = float(header["scale"]), float(header["origin_x"]), float(header["origin_y"])
+        scale = self._tables.scale
+        breadth, x0, y0 = scale["breadth"].item(), scale["origin_x"].item(), scale["origin_y"].item()
         return Route(
             route_id(route["id"]),
             self.object_class,
-            tuple([(x0 + scale * x, y0 + scale * y) for x, y in route["line"].tolist()]),
-            tuple([SPREADS_IN_WIDTH * scale * spread for spread in route["spread"].tolist()]),
+            tuple([(x0 + breadth * x, y0 + breadth * y) for x, y in route["line"].tolist()]),
+            tuple([SPREADS_IN_WIDTH * breadth * spread for spread in route["spread"].tolist()]),
             int(route["volume"]),
             round(math.exp(route["log_seconds"]), 3),
         )

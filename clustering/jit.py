@@ -1,61 +1,59 @@
-"""How kernels are compiled."""
+"""How kernels are compiled. With NUMBA_DISABLE_JIT=1 they run as plain Python."""
 
-import inspect
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.runtime import rtsys
+import numpy as np
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# There is no fast-math, which would let the arithmetic differ from one processor to another.
+_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
-    """For a function that works only on the arrays that it is given. It counts no references, which is much quicker.
+    """Compile a function on first use, and keep the result on disk. Its arguments are positional.
 
-    If Python calls it, the kernels below it count none for those arrays either.
+    A record does not keep its table alive. Of a table that a kernel makes itself, pass on the table and not a row.
     """
-    return _compile(function, allocates=False)
+
+    @cache
+    def compiled() -> Callable[..., Any]:
+        # Numba's cache watches only the kernel's own file, but it is filed under the kernel's name.
+        function.__qualname__ += f"_{zlib.crc32(repr(_dependencies(function, {})).encode()):08x}"
+        return numba.njit(cache=True, **_OPTIONS)(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return compiled()(*arguments)
+
+    # Other kernels call it this way. A plain njit function would be compiled anew for each constant that it is given.
+    overload(call, jit_options=_OPTIONS, strict=False)(lambda *arguments: function)
+    return cast(Function, call)
 
 
-def allocating_kernel(function: Function) -> Function:
-    """For a function that makes an array, or gets one from another kernel. As a plain `kernel` it would leak it."""
-    return _compile(function, allocates=True)
+def inlined(function: Function) -> Function:
+    """For a function that only kernels call and that returns a tuple with records in it, which numba cannot compile."""
+    return cast(Function, numba.njit(inline="always")(function))
 
 
-def _compile(function: Function, allocates: bool) -> Function:
-    """Compile on first use, and keep the result on disk.
-
-    There is no fast-math, which would let the arithmetic differ from one processor to another.
-    """
-    # Numba's cache watches only the kernel's own file, yet kernels call their neighbours and share their constants.
-    # The cache file is named after the function, so a name that depends on its folder and this one never goes stale.
-    function.__qualname__ += _digest(Path(inspect.getfile(function)).parent)
-    options: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
-    compiled: Any = numba.njit(**options)(function)
-    _hasten(compiled)
-    return cast(Function, compiled)
-
-
-def _hasten(compiled: Any) -> None:
-    """Two short cuts through numba's private members, which is why its version is pinned."""
-    template, disk = compiled.get_call_template, compiled._cache
-
-    def load(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with disk._guard_against_spurious_io_errors():
-            return disk._load_overload(signature, context)
-
-    # Left alone, numba compiles a kernel anew for each constant that it is called with,
-    compiled.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
-    # and spends a third of a second importing its compiler, and SciPy, before it loads code that is already compiled.
-    disk.load_overload = load
+def _dependencies(function: Any, found: dict[str, Any]) -> dict[str, Any]:
+    """The source files and constants that a kernel and those below it are compiled from."""
+    found[f"{function.__module__}.{function.__name__}"] = _checksum(function.__code__.co_filename)
+    for name in function.__code__.co_names:
+        value: Any = function.__globals__.get(name)
+        if isinstance(value, int | float | tuple | np.dtype):
+            found[f"{function.__module__}.{name}"] = value
+        elif hasattr(value, "__wrapped__") and f"{value.__module__}.{value.__name__}" not in found:
+            _dependencies(value.__wrapped__, found)
+    return found
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return f"_{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())

@@ -1,31 +1,34 @@
 """One camera's routes, learned a track at a time."""
 
 import heapq
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
-import msgpack
+import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
 
-from clustering.class_model import ClassModel, rule_book
-from clustering.layout import Array
-from clustering.lineup import Lineup
+from clustering.arrays import Array
+from clustering.class_model import ClassModel, Judged
+from clustering.parameters import parameters_of
 from clustering.results import Census, Route, RouteChange, Verdict
+from clustering.routes.ids import RouteIds, route_id
 from clustering.settings import ModelSettings
+from clustering.state import documents
+from clustering.state.documents import UnreadableState
+from clustering.state.tables import StoredTables
 from clustering.track import Track
+from clustering.track_columns import TrackColumns
 
-FORMAT_VERSION = 1
-MAX_CLASSES = 12
+MAX_CLASSES = 12  # Chosen: more than trackers tell apart at a transport hub
 OTHER_CLASS = "other"
-MAX_PENDING_CHANGES = 1000
+MAX_PENDING_CHANGES = 1000  # Chosen: bounds the memory of a caller who never asks for them
 UNKNOWN = Verdict(None, 0.0)
 
 
-class UnreadableModel(ValueError):
-    """The bytes are damaged, or were written by a newer release."""
+class ModelState(msgspec.Struct):
+    ids: RouteIds = msgspec.field(default_factory=RouteIds)
+    classes: dict[str, StoredTables] = {}
 
 
 class RouteModel:
@@ -43,10 +46,9 @@ class RouteModel:
     def __init__(self, settings: ModelSettings | None = None) -> None:
         self.settings = settings or ModelSettings()
         self.around_merge: Callable[[], AbstractContextManager[object]] = nullcontext  # lets a caller time merges
-        self._rules = rule_book(self.settings)
+        self._parameters = parameters_of(self.settings)
         self._classes: dict[str, ClassModel] = {}
-        self._last_id = 0
-        self._lineage: int | None = None  # the same in a model and its saved copies, whose ids mean the same routes
+        self._ids = RouteIds()
         self._changes: list[RouteChange] = []
 
     def assign(self, track: Track) -> Verdict:
@@ -56,7 +58,7 @@ class RouteModel:
 
     def update(self, track: Track) -> Verdict:
         """Judge a track as `assign` does, then learn from it."""
-        model = self._model_of(track.object_class) or self._add_class(track.object_class, (track.t, track.x, track.y))
+        model = self._model_of(track.object_class) or self._add_class(track.object_class)
         verdict, due = model.take(track, True)
         if due:
             self._regroup(model)
@@ -67,31 +69,29 @@ class RouteModel:
         model = self._model_of(track.object_class)
         return model.route_of(track) if model else None
 
-    def take_in_turn(self, lineup: Lineup, learn: bool) -> Iterator[tuple[int, Verdict]]:
+    def take_many(self, tracks: TrackColumns, indices: Array, learn: bool) -> Iterator[Judged]:
         """For the pipeline: `update` or `assign` for each track that has ended, and `assign` for each open one.
 
-        Gives places and verdicts, but none for an open track that is not flagged. It may have learned further tracks
-        than it has given, though never past a merge, so `take_changes` is always in step.
+        It gives nothing for an open track that is not flagged. It may have learned further tracks than it has given,
+        though never past a merge, so `take_changes` is always in step.
         """
-        places = np.arange(len(lineup.entries))
-        while len(places):
-            by_model = self._by_model(lineup, places)
+        while len(indices):
+            by_model = self._by_model(tracks, indices)
             # Those of a class that has no model yet. To learn one may change which model takes the tracks after it.
-            strangers = [n for n in by_model[None].tolist() if lineup.entries["ended"][n]] if None in by_model else []
-            if learn and strangers:
-                yield from self._take_turns(lineup, self._by_model(lineup, places[places < strangers[0]]), [], learn)
-                self._add_class(lineup.class_of(strangers[0]), lineup.points_of(strangers[0]))
-                places = places[places >= strangers[0]]
-            else:
-                yield from self._take_turns(lineup, by_model, strangers, learn)
+            new = [n for n in by_model[None].tolist() if tracks.entries["ended"][n]] if None in by_model else []
+            if not (learn and new):
+                yield from self._interleaved(tracks, by_model, new, learn)
                 return
+            yield from self._interleaved(tracks, self._by_model(tracks, indices[indices < new[0]]), [], learn)
+            self._add_class(tracks.class_of(new[0]))
+            indices = indices[indices >= new[0]]
 
-    def routes_of(self, lineup: Lineup) -> list[str | None]:
+    def routes_of(self, tracks: TrackColumns) -> list[str | None]:
         """For the pipeline: `route_of` for each track."""
-        routes = np.full(len(lineup.entries), None)
-        for model, places in self._by_model(lineup, np.arange(len(routes))).items():
+        routes = np.full(len(tracks.entries), None)
+        for model, indices in self._by_model(tracks, np.arange(len(routes))).items():
             if model:
-                routes[places] = model.routes_of(lineup, places)
+                routes[indices] = model.routes_of(tracks, indices)
         return routes.tolist()
 
     def routes(self) -> list[Route]:
@@ -109,25 +109,26 @@ class RouteModel:
 
     def reset(self) -> None:
         """Forget all that was learned. The routes retire, and their ids are not given out again."""
-        self.replace_with(RouteModel().to_bytes())
+        self.replace_state(ModelState())
 
     def replace_with(self, data: bytes) -> dict[str, str]:
         """Take on a saved model, and give the id that each of its routes has here.
 
-        Ids stay as they were if this model has given out none, or if the saved one is an earlier copy of it.
+        A route that has had an id here gets it back. Any other keeps its own, unless this model has given that out.
         """
-        other = RouteModel.from_bytes(data, self.settings)
-        shift = 0 if other._lineage == self._lineage else self._last_id
-        renamed = {old: new for model in other._classes.values() for old, new in model.renumber(shift).items()}
-        before = {route.id: route for model in self._classes.values() for route in model.unfinished_routes()}
-        self._changes += [
-            RouteChange("retired", route) for route in before.values() if route.id not in renamed.values()
-        ]
-        self._changes += [RouteChange("updated" if route.id in before else "born", route) for route in other.routes()]
-        if not self._last_id:
-            self._lineage = other._lineage
-        self._classes, self._last_id = other._classes, max(self._last_id, other._last_id + shift)
-        return renamed
+        return self.replace_state(RouteModel.from_bytes(data).state())
+
+    def replace_state(self, state: ModelState) -> dict[str, str]:
+        other = RouteModel.from_state(state, self.settings)
+        before = self._known_routes()
+        numbers = self._ids.adopt(other._ids, other._known_routes(), before)
+        self._classes = other._classes
+        for model in self._classes.values():
+            model.renumber(numbers)
+        after, known = self._known_routes(), {route.id for route in before.values()}
+        self._changes += [RouteChange("retired", route) for number, route in before.items() if number not in after]
+        self._changes += [RouteChange("updated" if route.id in known else "born", route) for route in self.routes()]
+        return {route_id(old): route_id(new) for old, new in numbers.items()}
 
     def take_changes(self) -> list[RouteChange]:
         """What became of routes since the last call, oldest first. Only the latest 1,000 are kept, and not saved."""
@@ -139,36 +140,30 @@ class RouteModel:
         tracks, clusters, mature, routes = (sum(int(part[k]) for part in parts) for k in range(4))
         return Census(tracks, clusters, mature, routes, max((part.warm_up for part in parts), default=0.0))
 
-    def is_warm(self, object_class: str) -> bool:
-        """Whether it has seen enough tracks of this class to flag any."""
-        model = self._model_of(object_class)
-        return model is not None and model.census().warm_up == 1
+    def state(self) -> ModelState:
+        ids = RouteIds(self._ids.last, dict(self._ids.fingerprints))
+        return ModelState(ids, {name: model.stored() for name, model in self._classes.items()})
+
+    @classmethod
+    def from_state(cls, state: ModelState, settings: ModelSettings | None = None) -> Self:
+        model = cls(settings)
+        model._ids = RouteIds(state.ids.last, dict(state.ids.fingerprints))
+        model._classes = {name: ClassModel(name, model._parameters, stored) for name, stored in state.classes.items()}
+        if not all(model._ids.fingerprints.keys() >= set(one.numbers()) for one in model._classes.values()):
+            raise ValueError("a route has an id that was never given out")
+        return model
 
     def to_bytes(self) -> bytes:
         """All that the model has learned. The settings are not part of it."""
-        classes = {name: model.packed() for name, model in self._classes.items()}
-        body = msgpack.packb({"last_id": self._last_id, "lineage": self._lineage, "classes": classes})
-        return bytes(msgpack.packb({"version": FORMAT_VERSION, "crc32": zlib.crc32(body), "body": body}))
+        return documents.encode("route-model", self.state())
 
     @classmethod
     def from_bytes(cls, data: bytes, settings: ModelSettings | None = None) -> Self:
         """A model that carries on exactly where the saved one stood."""
-        model = cls(settings)
         try:
-            stored = msgpack.unpackb(data)
-            if stored["version"] != FORMAT_VERSION:
-                raise ValueError(f"it has format {stored['version']}, and this release reads format {FORMAT_VERSION}")
-            if zlib.crc32(stored["body"]) != stored["crc32"]:
-                raise ValueError("its checksum is wrong, so it is damaged")
-            body = msgpack.unpackb(stored["body"])
-            model._last_id, model._lineage = body["last_id"], body["lineage"]
-            for name, packed in body["classes"].items():
-                model._classes[name] = ClassModel(name, model._rules)
-                model._classes[name].restore(packed)
-        except (ValueError, TypeError, LookupError) as error:
-            cause = error if type(error) is ValueError else "it is not a saved wayfield model"
-            raise UnreadableModel(f"The model cannot be opened: {cause}.") from error
-        return model
+            return cls.from_state(documents.decode("route-model", data, ModelState), settings)
+        except ValueError as error:
+            raise UnreadableState(f"The model cannot be opened: {error}.") from error
 
     def _model_of(self, object_class: str) -> ClassModel | None:
         model = self._classes.get(object_class)
@@ -176,39 +171,40 @@ class RouteModel:
             return self._classes.get(OTHER_CLASS)
         return model
 
-    def _take_turns(
-        self, lineup: Lineup, by_model: dict[ClassModel | None, Array], unjudged: list[int], learn: bool
-    ) -> Iterator[tuple[int, Verdict]]:
-        turns = [model.take_in_turn(lineup, places, learn) for model, places in by_model.items() if model]
-        for place, verdict, due in heapq.merge(*turns, [(place, UNKNOWN, None) for place in unjudged]):
-            if due:
-                self._regroup(due)
-            yield place, verdict
+    def _known_routes(self) -> dict[int, Route]:
+        return {number: route for model in self._classes.values() for number, route in model.known_routes().items()}
 
-    def _by_model(self, lineup: Lineup, places: Array) -> dict[ClassModel | None, Array]:
-        """The places that each model is to take."""
-        labels = lineup.entries["label"][places]
-        present = set(labels.tolist())
+    def _interleaved(
+        self, tracks: TrackColumns, by_model: dict[ClassModel | None, Array], unjudged: list[int], learn: bool
+    ) -> Iterator[Judged]:
+        """Each class's tracks go to its model together, and come back in their first order."""
+        classes = [model.take_many(tracks, indices, learn) for model, indices in by_model.items() if model]
+        if unjudged:
+            classes.append(Judged(index, UNKNOWN) for index in unjudged)
+        for judged in classes[0] if len(classes) == 1 else heapq.merge(*classes):
+            if judged.merge_due_in:
+                self._regroup(judged.merge_due_in)
+            yield judged
+
+    def _by_model(self, tracks: TrackColumns, indices: Array) -> dict[ClassModel | None, Array]:
+        """The tracks that each model is to take."""
+        classes = tracks.entries["object_class"][indices]
+        present = set(classes.tolist())
         if len(present) == 1:
-            return {self._model_of(lineup.names[present.pop()]): places}
+            return {self._model_of(tracks.names[present.pop()]): indices}
         chosen: dict[ClassModel | None, Array] = {}
-        for label in present:
-            model = self._model_of(lineup.names[label])
-            chosen[model] = chosen[model] | (labels == label) if model in chosen else labels == label
-        return {model: places[mask] for model, mask in chosen.items()}
+        for number in present:
+            model = self._model_of(tracks.names[number])
+            chosen[model] = chosen[model] | (classes == number) if model in chosen else classes == number
+        return {model: indices[mask] for model, mask in chosen.items()}
 
-    def _add_class(self, object_class: str, first_points: ArrayLike) -> ClassModel:
+    def _add_class(self, object_class: str) -> ClassModel:
         name = object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
-        self._classes[name] = ClassModel(name, self._rules)
-        if self._lineage is None:
-            self._lineage = zlib.crc32(np.array(first_points).tobytes())
+        self._classes[name] = ClassModel(name, self._parameters)
         return self._classes[name]
 
     def _regroup(self, model: ClassModel) -> None:
         with self.around_merge():
-            self._changes += model.regroup(self._new_id)
+            self._changes += model.regroup(self._ids.new)
         del self._changes[:-MAX_PENDING_CHANGES]
-
-    def _new_id(self) -> int:
-        self._last_id += 1
-        return self._last_id
+        self._ids.forget_old(number for one in self._classes.values() for number in one.numbers())

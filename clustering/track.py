@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from clustering.arrays import Array
 from clustering.jit import kernel
-from clustering.layout import Array
 
-LARGEST_VALUE = 1e15
+LARGEST_VALUE = 1e15  # Derived: a double still counts whole units there
 
 
 class Track:

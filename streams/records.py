@@ -63,11 +63,6 @@ encode_record = msgspec.msgpack.Encoder().encode
 decode_record = msgspec.msgpack.Decoder(Record | Query).decode
 
 
-def written_at(batch: Batch) -> float:
-    """The latest time that Kafka has for the batch's messages. Minus infinity for a file's."""
-    return float(np.fmax.reduce(np.frombuffer(batch.headers, HEADER)["record_time"], initial=-np.inf))
-
-
 class BatchBuilder:
     """Gathers one camera's decoded messages."""
 

@@ -18,7 +18,8 @@ from clustering.settings import ModelSettings
 from streams.formats import decode
 from streams.kafka.partitioning import Partitioning
 from streams.records import BatchBuilder, encode_record
-from streams.service.cameras.partition import Partition, Setup
+from streams.service.cameras.live_camera import Setup
+from streams.service.cameras.partition import Partition
 from streams.settings import CameraSettings
 from wayfield.simulator import Hub
 from wayfield.simulator.messages import Message, frame_messages

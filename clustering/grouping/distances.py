@@ -6,9 +6,9 @@ with an earlier or later point of the other piece, so it is never above the Eucl
 
 import numpy as np
 
+from clustering.arrays import Array
 from clustering.grouping.pieces import POINTS, TOLERANCE, scene_size
-from clustering.jit import allocating_kernel, kernel
-from clustering.layout import Array
+from clustering.jit import kernel
 
 WAY_WEIGHT = 1 / 3 / (POINTS - 2)
 END_WEIGHT = 1 / 3
@@ -42,7 +42,7 @@ def _headings(points: Array) -> Array:
     return HEADING_WEIGHT * size * chords / np.hypot(np.hypot(*chords.T), TOLERANCE * size)[:, None]
 
 
-@allocating_kernel
+@kernel
 def _to_blocks(piece: Array, blocks: Array, weights: Array, warp: bool) -> Array:
     out = np.zeros((len(blocks), BLOCK))
     before, now = np.empty((POINTS + 1, BLOCK)), np.empty((POINTS + 1, BLOCK))

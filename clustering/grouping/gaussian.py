@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.layout import Array
+from clustering.arrays import Array
 
 
 class Group(NamedTuple):

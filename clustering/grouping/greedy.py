@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.arrays import Array
 from clustering.grouping.distances import Distances
-from clustering.jit import allocating_kernel, kernel
-from clustering.layout import Array
+from clustering.jit import kernel
 
 
 class Sums(NamedTuple):
@@ -32,7 +32,7 @@ def greedy_labels(distances: Distances, groups: int) -> Array:
     return _merge_until(Sums(np.ones(count), np.zeros(count), between, row), groups)
 
 
-@allocating_kernel
+@kernel
 def _merge_until(sums: Sums, groups: int) -> Array:
     count = len(sums.size)
     labels = np.arange(count)

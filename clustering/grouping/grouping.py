@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.arrays import Array
 from clustering.grouping.distances import Distances
 from clustering.grouping.gaussian import Group, describe
 from clustering.grouping.greedy import greedy_labels
 from clustering.grouping.ncut import ncut_labels
 from clustering.grouping.pieces import Pieces, cut
 from clustering.grouping.settings import CannotGroup, GroupSettings, Method, Similarity
-from clustering.layout import Array
 from clustering.track import Track
 
 

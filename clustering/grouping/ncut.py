@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from clustering.arrays import Array
 from clustering.grouping.distances import Distances
 from clustering.grouping.settings import CannotGroup
 from clustering.jit import kernel
-from clustering.layout import Array
 
 LANDMARKS_PER_GROUP = 6
 LEAST_LANDMARKS, MOST_LANDMARKS = 72, 1000

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.jit import allocating_kernel, kernel
-from clustering.layout import Array
-from clustering.lines import norm, resampled
+from clustering.arrays import Array
+from clustering.geometry.lines import norm, resampled
+from clustering.jit import kernel
 from clustering.track import Track
 
 POINTS = 17
@@ -49,7 +49,7 @@ def scene_size(points: Array) -> float:
     return 2 * float(radius or reach.max()) or 1.0
 
 
-@allocating_kernel
+@kernel
 def _spans(line: Array, bounds: Array, tolerance: float) -> tuple[Array, Array]:
     """Douglas and Peucker's cuts: split at the point farthest from the chord, while it is too far."""
     firsts, lasts, pending = np.empty(len(line), np.int64), np.empty(len(line), np.int64), np.empty(len(line), np.int64)
@@ -82,7 +82,7 @@ def _corner(line: Array, first: int, last: int, tolerance: float) -> int:
     return corner
 
 
-@allocating_kernel
+@kernel
 def _shapes(line: Array, firsts: Array, lasts: Array) -> Array:
     shapes = np.empty((len(firsts), POINTS, 2))
     for piece in range(len(firsts)):

@@ -1,58 +1,36 @@
 """A camera's model as a file, with its route names and forbidden routes."""
 
-import zlib
 from pathlib import Path
 
 import msgspec
 
-from clustering.model import RouteModel
+from clustering.model import ModelState, RouteModel
+from clustering.state import documents
 from streams.control.commands import Refused, check_name
-from streams.control.marks import Marks
+from streams.pipeline.label.labels import RouteLabels
 
-FORMAT, VERSION = "wayfield-model", 1
-MAX_FILE_BYTES = 8 << 20  # far above the largest model, and within the limit on a Kafka record
+MAX_FILE_BYTES = 8 << 20  # Chosen: far above the largest model, and within the limit on a Kafka record
 
 
 class ModelFile(msgspec.Struct):
     camera: str
     frame_size: tuple[float, float] | None
-    model: bytes
-    marks: Marks
-
-
-class _Heading(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _Envelope(_Heading):
-    crc32: int
-    body: bytes
+    model: ModelState
+    labels: RouteLabels
 
 
 def encode_model(file: ModelFile) -> bytes:
-    body = msgspec.msgpack.encode(file)
-    return msgspec.msgpack.encode(_Envelope(FORMAT, VERSION, zlib.crc32(body), body))
+    return documents.encode("model", file)
 
 
 def decode_model(data: bytes) -> ModelFile:
     """Checks all of it."""
     try:
-        heading = msgspec.msgpack.decode(data, type=_Heading)
-        if heading.format != FORMAT:
-            raise Refused("It is not a wayfield model file.")
-        if heading.version != VERSION:
-            raise Refused(f"It has format version {heading.version}, and this wayfield reads version {VERSION}.")
-        envelope = msgspec.msgpack.decode(data, type=_Envelope)
-        if zlib.crc32(envelope.body) != envelope.crc32:
-            raise Refused("Its checksum is wrong, so it is damaged.")
-        file = msgspec.msgpack.decode(envelope.body, type=ModelFile)
-        RouteModel.from_bytes(file.model)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        raise Refused("It is not a wayfield model file, or it is cut short.") from None
+        file = documents.decode("model", data, ModelFile)
+        RouteModel.from_state(file.model)
     except ValueError as error:
-        raise Refused(str(error)) from None
-    for name in file.marks.names.values():
+        raise Refused(f"{str(error)[:1].upper()}{str(error)[1:]}.") from None
+    for name in file.labels.names.values():
         check_name(name)
     return file
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from clustering.jit import allocating_kernel
-from streams.assembly.clock import in_seconds
+from clustering.jit import kernel
+from streams.pipeline.order.clock import in_seconds
 
 Columns = tuple[memoryview, memoryview, memoryview]  # t, x and y
 
@@ -21,7 +21,7 @@ def columns_of(t: Sequence[float], x: Sequence[float], y: Sequence[float]) -> Co
     return _as_floats(times), _as_floats(pack(*x)), _as_floats(pack(*y))
 
 
-@allocating_kernel
+@kernel
 def _is_in_order(times: bytes) -> bool:
     """A kernel, because every time of every track is tested, and each may have its own unit."""
     latest = -np.inf

@@ -6,13 +6,13 @@ from collections import Counter
 
 import msgspec
 
-from streams.alerts.headers import headers_of
-from streams.alerts.siem import encode_as
 from streams.control.replies import Reply
 from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, SceneChange, Summary, event_id, event_key
 from streams.kafka.producer import Producer
 from streams.kafka.topics import Topics
 from streams.messages import MAX_MESSAGE_BYTES
+from streams.output.headers import headers_of
+from streams.output.siem import encode_as
 from streams.service.cameras.stale_route_events import PLACE_HEADER
 from streams.service.observing import metrics
 from streams.settings import AlertFormat

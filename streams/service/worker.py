@@ -20,7 +20,7 @@ from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import Topics, prepare_cluster
 from streams.service.cameras.agent import CameraAgent
 from streams.service.cameras.backlog import Backlog
-from streams.service.cameras.partition import Setup
+from streams.service.cameras.live_camera import Setup
 from streams.service.cameras.stale_route_events import StaleRouteEvents
 from streams.service.cameras.ticker import Ticker
 from streams.service.checkpoints import data_folder

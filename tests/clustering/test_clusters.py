@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from clustering.class_model import rule_book
-from clustering.clusters import age_clusters, learn_cluster, merge_close_clusters, new_cluster
-from clustering.field import field_distance
-from clustering.layout import CLUSTER, HEADER, MAX_CLUSTERS
+from clustering.clusters.ageing import age_clusters
+from clustering.clusters.clusterer import cluster_track, merge_closest_pairs
+from clustering.clusters.field import field_distance
+from clustering.clusters.state import MAX_CLUSTERS, Clusters
+from clustering.clusters.statistics import cluster_of
+from clustering.model_state import load_model
+from clustering.parameters import parameters_of
 from clustering.settings import ModelSettings
-from clustering.summary import sample_cluster
 from tests.clustering import twin
 
 
@@ -18,32 +20,32 @@ def random_paths(seed, count):
     return [(shapes[rng.integers(5)] + rng.normal(0, 0.025, (4, 2))).astype(np.float32) for _ in range(count)]
 
 
-def compiled_cluster(points):
-    single = new_cluster()
-    sample_cluster(np.c_[points, np.arange(len(points))].astype(np.float32), 1.0, single[0])
-    return single
+def compiled_cluster(points, age=None):
+    path = np.c_[points, np.arange(len(points))].astype(np.float32)
+    return cluster_of(path, 1.0, load_model({}).age[0] if age is None else age)
 
 
 class Compiled:
     def __init__(self, **settings):
-        self.header, self.rules = np.zeros(1, HEADER)[0], rule_book(ModelSettings(**settings))[0]
-        self.table = np.zeros(MAX_CLUSTERS, CLUSTER)
+        tables, self.parameters = load_model({}), parameters_of(ModelSettings(**settings))[0]
+        self.header, self.table, self.age = tables.cluster_header[0], tables.clusters, tables.age[0]
+        self.clusters = Clusters(self.header, self.table)
 
     def learn(self, points):
-        self.header["tracks"] += 1
-        learn_cluster(self.header, self.rules, self.table, compiled_cluster(points))
+        self.age["tracks"] += 1
+        cluster_track(self.clusters, self.parameters, self.age, compiled_cluster(points, self.age))
 
     def assert_equals(self, plain):
-        clusters = sorted(self.table[: self.header["clusters"]], key=lambda cluster: cluster["line"][0, 0])
+        clusters = sorted(self.table[: self.header["count"]], key=lambda cluster: cluster["line"][0, 0])
         assert len(clusters) == len(plain)
         for fast, slow in zip(clusters, sorted(plain, key=lambda cluster: cluster.anchors[0, 0]), strict=True):
             vectors = np.c_[slow.positions, slow.headings, slow.weights]
-            np.testing.assert_allclose(fast["vectors"].T[: fast["size"]], vectors, atol=1e-3)
+            np.testing.assert_allclose(fast["vectors"].T[: fast["vector_count"]], vectors, atol=1e-3)
             np.testing.assert_allclose(fast["line"], np.mean(slow.lines, axis=0), atol=1e-4)
             anchors = np.array(slow.lines)[:, ::6].reshape(-1, 6)
             np.testing.assert_allclose(fast["scatter"], np.cov(anchors.T, bias=True) * len(anchors), atol=1e-4)
             assert fast["weight"] == len(slow.lines) == pytest.approx(fast["offsets"].sum())
-            assert self.header["tracks"] - fast["used_at_track"] == slow.age
+            assert self.age["tracks"] - fast["used_at_track"] == slow.age
 
 
 def test_the_field_distance_is_exact_below_the_limit_and_never_undercuts_it():
@@ -65,7 +67,7 @@ def test_matching_and_merging_follow_the_twin(seed, match_distance, merge_distan
         if n % 25 == 0:
             fast.assert_equals(slow)
             merged += len(slow)
-            merge_close_clusters(fast.header, fast.rules, fast.table)
+            merge_closest_pairs(fast.clusters, merge_distance)
             twin.merge_close(slow, merge_distance)
             merged -= len(slow)
             fast.assert_equals(slow)
@@ -78,7 +80,8 @@ def test_clusters_that_are_too_old_are_removed():
         fast.learn(points)
         twin.learn(slow, points, 0.08)
     young = [cluster for cluster in slow if cluster.age <= 15]
-    age_clusters(fast.header, fast.rules, fast.table, 0)
+    fast.header["merged_at_track"] = fast.age["tracks"]  # so that nothing fades
+    age_clusters(fast.clusters, fast.parameters, fast.age, 0)
     assert 0 < len(young) < len(slow)
     fast.assert_equals(young)
 
@@ -89,5 +92,5 @@ def test_a_full_table_gives_up_a_stray_and_keeps_its_busy_cluster():
         fast.learn(np.array([[0, 0], [0.5, 0.1]]))
     for _ in range(2 * MAX_CLUSTERS):
         fast.learn(rng.uniform(-0.5, 0.5, (3, 2)))
-    assert fast.header["clusters"] == MAX_CLUSTERS
+    assert fast.header["count"] == MAX_CLUSTERS
     assert fast.table["weight"].max() == 30

@@ -45,7 +45,7 @@ def test_damaged_and_newer_state_is_refused_with_the_cause():
     data = trained(Walker().traffic(SHAPES, 30)).to_bytes()
     cases = {
         "damaged": data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
-        "format 99": msgpack.packb({**msgpack.unpackb(data), "version": 99}),
+        "format version 99": msgpack.packb({**msgpack.unpackb(data), "version": 99, "oldest_reader": 99}),
         "not a saved wayfield model": msgpack.packb([1, 2]),
         "cannot be opened": data[:100],
     }
@@ -54,10 +54,10 @@ def test_damaged_and_newer_state_is_refused_with_the_cause():
             RouteModel.from_bytes(bad)
 
 
-@pytest.mark.parametrize(("field", "value"), [("size", 1_000_000), ("weight", np.nan)])
+@pytest.mark.parametrize(("field", "value"), [("vector_count", 1_000_000), ("weight", np.nan)])
 def test_state_with_a_good_checksum_and_impossible_values_is_refused(field, value):
     model = trained(Walker().traffic(SHAPES, 30))
-    model._classes[""]._clusters[field][0] = value
+    model._classes[""]._tables.clusters[field][0] = value
     with pytest.raises(ValueError, match="out of range"):
         RouteModel.from_bytes(model.to_bytes())
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.clusters import REACH_SHARE
-from clustering.field import HEADING_WEIGHT, SPACING
-from clustering.layout import LINE_POINTS, MAX_VECTORS
+from clustering.clusters.clusterer import REACH_SHARE
+from clustering.clusters.field import HEADING_WEIGHT, SPACING
+from clustering.clusters.state import MAX_VECTORS
+from clustering.geometry.lines import LINE_POINTS
 
 
 @dataclass

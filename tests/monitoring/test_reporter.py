@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from streams.camera import Camera
-from streams.service.cameras.partition import LiveCamera
+from streams.service.cameras.live_camera import LiveCamera
 from streams.service.observing import metrics, reporter
 
 

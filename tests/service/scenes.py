@@ -5,12 +5,14 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-import msgpack
+import msgspec
 
+from clustering.state import documents
 from streams.camera import Camera
 from streams.control.commands import Query, Refused
 from streams.events import RouteEvent, encode_event, event_key
 from streams.records import decode_record
+from streams.service.cameras.live_camera import SnapshotState
 from streams.settings import CameraSettings
 from tools.installation import wait_for
 from wayfield.simulator import Hub
@@ -77,6 +79,10 @@ def saved_snapshots(site):
     return snapshots
 
 
+def camera_in(snapshot):
+    return msgspec.msgpack.encode(documents.decode("snapshot", snapshot, SnapshotState).camera)
+
+
 def settle(worker, messages):
     def done():
         return worker.metric("wayfield_messages_total") == messages and not worker.metric("wayfield_open_tracks")
@@ -88,8 +94,8 @@ def differences(site, messages_each):
     """Each way in which the outcome is not that of a run without faults, and how often."""
     expected, events = replay(site), published(site)
     applied = {name: camera.counts()["messages"] for name, camera in expected.cameras.items()}
-    states = {name: camera.to_bytes() for name, camera in expected.cameras.items()}
-    saved = {name: msgpack.unpackb(values[max(values)])[2] for name, values in saved_snapshots(site).items()}
+    states = {name: msgspec.msgpack.encode(camera.save()) for name, camera in expected.cameras.items()}
+    saved = {name: camera_in(values[max(values)]) for name, values in saved_snapshots(site).items()}
     counts = {
         "cameras whose messages were not applied once each": _unequal(applied, messages_each),
         "events lost": len(expected.events.keys() - {event["id"] for event in events}),

@@ -8,7 +8,8 @@ from clustering.settings import ModelSettings
 from streams.formats import decode
 from streams.kafka.partitioning import Partitioning
 from streams.records import BatchBuilder, encode_record
-from streams.service.cameras.partition import Partition, Setup
+from streams.service.cameras.live_camera import Setup
+from streams.service.cameras.partition import Partition
 from streams.settings import CameraSettings
 from tests.service.scenes import whole_tracks
 from tools.sample_state import Collected, as_stored

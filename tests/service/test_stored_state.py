@@ -7,7 +7,8 @@ from clustering.settings import ModelSettings
 from streams.events import Assignment
 from streams.kafka.errors import ServiceError
 from streams.kafka.partitioning import Partitioning
-from streams.service.cameras.partition import Partition, Setup
+from streams.service.cameras.live_camera import Setup
+from streams.service.cameras.partition import Partition
 from streams.service.checkpoints.snapshots import Snapshot
 from streams.settings import AlertSettings, CameraSettings
 from tools.sample_state import LATER_FRAMES, SAMPLE, Collected, Sample, as_stored

@@ -35,7 +35,7 @@ class Fed:
 
     def __init__(self, bodies, settings=None):
         camera, self.tracks = Camera("gate", settings), []
-        camera.on_track = lambda _, track, verdict: self.tracks.append(Track(*track.points))
+        camera.on_track = lambda track: self.tracks.append(Track(*track.points))
         self.events = camera.apply(batch(bodies)) + camera.finish()
         self.assignments = [event for event in self.events if isinstance(event, Assignment)]
         self.notices = [event.cause for event in self.events if isinstance(event, Notice)]

@@ -16,9 +16,9 @@ from cloudevents.core.formats.json import JSONFormat
 from jsonschema import Draft202012Validator
 from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
-from streams.alerts import siem
-from streams.alerts.headers import headers_of
 from streams.events import Alert, Anomaly, Event, encode_event
+from streams.output import siem
+from streams.output.headers import headers_of
 from tests.streams.feed import frame
 from tests.streams.hall import Hall, eventful
 from tools.event_schema import FILE, current_schema

@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from streams.alerts.budget import Budget
 from streams.camera import Camera
 from streams.events import Alert, Anomaly, Assignment, SceneChange, Summary
+from streams.pipeline.alert.budget import Budget
 from streams.settings import AlertSettings
 from tests.streams.feed import EPOCH, batch, frame
 from tests.streams.hall import LEARNED_BY, Hall, crossing, eventful, frames, traffic

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from streams.assembly.open_track import MAX_POINTS
 from streams.camera import Camera
+from streams.pipeline.assemble.open_track import MAX_POINTS
 from streams.settings import CameraSettings
 from tests.streams.feed import EPOCH, Fed, batch, frame, walk
 

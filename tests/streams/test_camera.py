@@ -3,7 +3,8 @@ import random
 import msgspec
 import pytest
 
-from streams.camera import Camera, UnreadableState
+from clustering.state.documents import UnreadableState
+from streams.camera import Camera
 from streams.events import Anomaly, Assignment, RouteEvent, SceneChange, Summary, encode_event
 from streams.messages import TrackEnd
 from streams.records import BatchBuilder
@@ -84,7 +85,7 @@ def test_the_trackers_word_ends_a_track():
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(b"\x01\x02", "cannot be read"), (msgspec.msgpack.encode({"version": 9}), "version 9")]
+    ("data", "cause"), [(b"\x01\x02", "not a saved camera"), (msgspec.msgpack.encode({"version": 9}), "version 9")]
 )
 def test_unreadable_state_is_refused(data, cause):
     with pytest.raises(UnreadableState, match=cause):

@@ -8,12 +8,12 @@ import pytest
 
 from clustering.results import RouteChange, Verdict
 from clustering.settings import ModelSettings
-from streams.alerts.siem import encode_as
 from streams.camera import Camera
 from streams.control.commands import Command, Forbid, Freeze, Import, Mute, NameRoute, Refused, Reset, Unmute
-from streams.control.marks import Marks
 from streams.control.model_file import decode_model
 from streams.events import Alert, Anomaly, Assignment, RouteEvent, Summary
+from streams.output.siem import encode_as
+from streams.pipeline.label.labels import RouteLabels
 from streams.settings import AlertSettings
 from tests.streams.feed import EPOCH, batch
 from tests.streams.hall import LEARNED_BY, Hall, crossing, eventful, frames, traffic
@@ -100,21 +100,21 @@ def test_a_forbidden_route_outlives_disuse_until_it_is_allowed():
     ("confidence", "alternatives", "alerts"), [(0.9, ("r3",), True), (0.6, ("r3",), False), (0.5, ("r2",), True)]
 )
 def test_a_doubtful_fragment_alerts_only_if_all_its_routes_are_forbidden(confidence, alternatives, alerts):
-    verdict = Marks(forbidden=["r1", "r2"]).judge(Verdict("r1", 0.1, confidence, alternatives), np.zeros((3, 1)))
+    verdict = RouteLabels(forbidden=["r1", "r2"]).judge(Verdict("r1", 0.1, confidence, alternatives), np.zeros((3, 1)))
     assert bool(verdict.findings) == alerts
 
 
-def test_marks_follow_splits_and_merges():
+def test_labels_follow_splits_and_merges():
     model = Hall().camera.model
     first, second = model.routes()[:2]
-    marks = Marks({"r90": "Old", "r91": "Staff"}, ["r91"])
+    labels = RouteLabels({"r90": "Old", "r91": "Staff"}, ["r91"])
     changes = [RouteChange("split", first, "r91"), RouteChange("merged", first._replace(id="r90"), second.id)]
-    assert marks.inherit(changes, model) == [RouteChange("updated", second)]
-    marks.drop({"r90"})
-    assert marks.names == {"r91": "Staff", first.id: "Staff", second.id: "Old"}
-    assert marks.forbidden == [first.id, "r91"]
-    marks.forbid("r91", False, model)
-    assert marks.forbidden == []
+    assert labels.inherit(changes, model) == [RouteChange("updated", second)]
+    labels.drop({"r90"})
+    assert labels.names == {"r91": "Staff", first.id: "Staff", second.id: "Old"}
+    assert labels.forbidden == [first.id, "r91"]
+    labels.forbid("r91", False, model)
+    assert labels.forbidden == []
 
 
 @pytest.mark.parametrize("flow", [{"lane": 330}, {"lane": 20}, {"lane": 200, "back": True}])
@@ -178,7 +178,7 @@ def test_reset_retires_the_routes_and_an_export_brings_them_back():
     assert (camera.route_names, camera.forbidden_routes) == ({route: NAME}, [route])
 
 
-def test_marks_are_renumbered_with_another_cameras_routes():
+def test_labels_are_renumbered_with_another_cameras_routes():
     donor, camera = Hall().camera, Camera("other")
     for action in (NameRoute(lane(donor, 200), NAME), Forbid(lane(donor, 200))):
         order(donor, action)
@@ -209,8 +209,8 @@ def test_an_imported_model_keeps_its_frame_size():
 
 def test_a_damaged_or_newer_file_is_refused():
     data = Hall().camera.export()
-    newer = msgspec.msgpack.encode(msgspec.msgpack.decode(data) | {"version": 2})
-    for bad, message in ((newer, "version 2"), (data[:-9], "cut short"), (data[:-9] + b"123456789", "checksum")):
+    newer = msgspec.msgpack.encode(msgspec.msgpack.decode(data) | {"version": 9, "oldest_reader": 9})
+    for bad, message in ((newer, "version 9"), (data[:-9], "cut short"), (data[:-9] + b"123456789", "checksum")):
         with pytest.raises(Refused, match=message):
             decode_model(bad)
 

@@ -46,7 +46,7 @@ def test_overflowing_a_configured_size_pauses_until_it_is_corrected():
     assert not [event for event in events if isinstance(event, Assignment) and event.start > EPOCH + 150]
 
     camera = Camera.from_bytes(camera.to_bytes(), CameraSettings(frame_size=("2560x1440",)))
-    camera.on_track = lambda _, track, verdict: tracks.append(Track(*track.points))
+    camera.on_track = lambda track: tracks.append(Track(*track.points))
     camera.apply(batch(traffic(300, scale=2), offset=2000))
     camera.finish()
     assert (tracks[-1].x[0], tracks[-1].x[-1], tracks[-1].y[0]) == (40, 1216, 640)  # on the scale of the old routes

@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
-from streams.assembly.clock import in_seconds
+from streams.pipeline.order.clock import in_seconds
 from streams.records import HEADER
 from wayfield.files import access, batches, message_lines
 from wayfield.files.opening import open_recording

@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
-from streams.assembly.clock import MAX_SECONDS, YEAR_2000, YEAR_2100
 from streams.messages import MAX_COORDINATE, MAX_NAME_LENGTH
+from streams.pipeline.order.clock import MAX_SECONDS, YEAR_2000, YEAR_2100
 from wayfield.files.access import literal
 from wayfield.files.column_roles import MOT, ColumnRoles
 from wayfield.files.settings import FileSettings

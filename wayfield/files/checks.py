@@ -1,7 +1,7 @@
 """What no single row can show. Each check is a query over the table `sightings`, which `Cells.query` fills."""
 
-from streams.assembly.clock import FAR
-from streams.assembly.ordering import LONE_GAP
+from streams.pipeline.order.clock import FAR
+from streams.pipeline.order.ordering import LONE_GAP
 from wayfield.files.access import Database
 
 # Derived: a spreadsheet's day numbers for the start of the years 2000 and 2100.

@@ -3,14 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from streams.assembly.assembler import Assembler
-from streams.assembly.clock import in_seconds
-from streams.assembly.outcomes import Fault
-from streams.assembly.rows import NOTICES
+from streams.pipeline.assembly import Assembly
+from streams.pipeline.notices import NOTICES
+from streams.pipeline.order.clock import in_seconds
 from streams.records import Batch
 from streams.settings import CameraSettings
 from wayfield.words import counted
@@ -20,27 +19,23 @@ LISTED_CAMERAS = 20
 
 @dataclass
 class CameraSurvey:
-    assembler: Assembler
+    assembly: Assembly
     first: float = math.inf
     last: float = -math.inf
     right: float = -math.inf
     bottom: float = -math.inf
-    notices: set[str] = field(default_factory=set)
 
     def take(self, batch: Batch) -> None:
-        self.note(self.assembler.take(batch))
+        self.assembly.take(batch)
         if batch.t:
             t = np.frombuffer(batch.t)
             self.first, self.last = min(self.first, in_seconds(t.min())), max(self.last, in_seconds(t.max()))
             self.right = max(self.right, np.frombuffer(batch.x).max())
             self.bottom = max(self.bottom, np.frombuffer(batch.y).max())
 
-    def note(self, outcomes: Iterable[object]) -> None:
-        self.notices |= {outcome.cause for outcome in outcomes if isinstance(outcome, Fault)}
-
     def row(self) -> list[str]:
-        counts, span, size = self.assembler.counts(), self.last - self.first, self.assembler.frame_size
-        timed = span > 0 and not self.notices & {"clock_step", "clock_outlier"}
+        counts, span, size = self.assembly.counts(), self.last - self.first, self.assembly.order.frame_size
+        timed = span > 0 and not self.assembly.notices & {"clock_step", "clock_outlier"}
         rates = [f"{counts['sightings'] / span:,.1f}", f"{counts['tracks'] / span * 3600:,.0f}"] if timed else "--"
         unknown = f"not stated; x to {self.right:.4g}, y to {self.bottom:.4g}" if counts["sightings"] else "not stated"
         frame = f"{size[0]:g}x{size[1]:g}" if size else unknown
@@ -51,10 +46,10 @@ def survey(batches: Iterable[Batch], settings: CameraSettings) -> dict[str, Came
     cameras: dict[str, CameraSurvey] = {}
     for batch in batches:
         if batch.camera not in cameras:
-            cameras[batch.camera] = CameraSurvey(Assembler(settings, camera=batch.camera))
+            cameras[batch.camera] = CameraSurvey(Assembly(batch.camera, settings))
         cameras[batch.camera].take(batch)
     for camera in cameras.values():
-        camera.note(camera.assembler.fall_silent(math.inf))
+        camera.assembly.finish()
     return dict(sorted(cameras.items()))
 
 
@@ -67,8 +62,8 @@ def camera_table(cameras: dict[str, CameraSurvey]) -> list[str]:
 
 
 def faults(cameras: dict[str, CameraSurvey]) -> list[str]:
-    discards = sum((Counter(camera.assembler.discards()) for camera in cameras.values()), Counter[str]())
-    notices = Counter(cause for camera in cameras.values() for cause in sorted(camera.notices))
+    discards = sum((Counter(camera.assembly.discards()) for camera in cameras.values()), Counter[str]())
+    notices = Counter(cause for camera in cameras.values() for cause in sorted(camera.assembly.notices))
     return [
         *(f"{counted(count, 'sighting')} left out as {cause}" for cause, count in discards.most_common()),
         *(f"{NOTICES[cause]} ({count:,} of {len(cameras):,} cameras)" for cause, count in notices.items()),
@@ -78,9 +73,9 @@ def faults(cameras: dict[str, CameraSurvey]) -> list[str]:
 def optional_settings(cameras: dict[str, CameraSurvey]) -> list[str]:
     """Those that only the user can fill in, as comments."""
     lines = []
-    if any("no_time_zone" in camera.notices for camera in cameras.values()):
+    if any("no_time_zone" in camera.assembly.notices for camera in cameras.values()):
         lines.append('# time_zone = ["Europe/Oslo"]  # fill in, if the times are local')
-    if any(not camera.assembler.frame_size for camera in cameras.values()):
+    if any(not camera.assembly.order.frame_size for camera in cameras.values()):
         lines.append('# frame_size = ["1920x1080"]  # fill in, for positions in pixels, to notice a new resolution')
     return lines
 

@@ -6,11 +6,11 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from clustering.results import Census, Verdict
+from clustering.results import Census
 from streams import events
-from streams.alerts.desk import sentence
-from streams.assembly.outcomes import Seen
 from streams.camera import Camera
+from streams.pipeline.alert.wording import sentence
+from streams.pipeline.block import SeenTrack
 from streams.records import Record
 from wayfield.replay.outputs import Outputs
 from wayfield.replay.spill import Spill
@@ -44,14 +44,16 @@ class CameraRun:
             self._camera.on_track = None
             return self._look_back()
 
-    def _keep(self, assignment: events.Assignment, track: Seen, verdict: Verdict) -> None:
-        self._spill.add(assignment, track.points)
+    def _keep(self, track: SeenTrack) -> None:
+        verdict = track.verdict
+        assert track.assignment
+        self._spill.add(track.assignment, track.points)
         high = verdict.score > (self._oddest[0][0] if len(self._oddest) == ANOMALIES else 0)
-        if high and (verdict.findings or self._camera.model.is_warm(track.object_class)):
+        if high and (verdict.findings or track.warm):
             push = heapq.heappushpop if len(self._oddest) == ANOMALIES else heapq.heappush
-            drawn = _drawn(assignment, track, verdict, self._camera.route_names)
+            drawn = _drawn(track, self._camera.route_names)
             push(self._oddest, (verdict.score, self._tracks, drawn))
-        self._start, self._end = min(self._start, assignment.start), max(self._end, assignment.end)
+        self._start, self._end = min(self._start, track.start), max(self._end, track.end)
         if self._tracks % self._history_stride == 0:
             self._history.append((self._end, self._camera.model.census()))
             if len(self._history) == HISTORY:
@@ -84,13 +86,13 @@ class CameraRun:
         trails = []
         stride = math.ceil(self._tracks / TRAILS)
         done = 0
-        for assignments, lineup in self._spill.read_back():
-            final_routes = model.routes_of(lineup)
+        for assignments, tracks in self._spill.read_back():
+            final_routes = model.routes_of(tracks)
             self._outputs.write_tracks(assignments, final_routes)
             by_route.update(filter(None, final_routes))
             flagged.update(assignment.anomaly for assignment in assignments if assignment.anomaly)
             for place in range(-done % stride, len(assignments), stride):
-                trails.append(Trail(lineup.points_of(place)[1:].T.copy(), final_routes[place]))
+                trails.append(Trail(tracks.points_of(place)[1:].T.copy(), final_routes[place]))
             done += len(assignments)
         start, end = (self._start, self._end) if self._tracks else (0.0, 0.0)
         anomalies = [anomaly for _, _, anomaly in self._oddest]
@@ -116,13 +118,14 @@ class CameraRun:
         )
 
 
-def _drawn(assignment: events.Assignment, track: Seen, verdict: Verdict, names: Mapping[str, str]) -> Anomaly:
-    name, score, points = assignment.track_id, verdict.score, track.points[1:].T.copy()
+def _drawn(track: SeenTrack, names: Mapping[str, str]) -> Anomaly:
+    verdict = track.verdict
+    name, score, points = track.track_id, verdict.score, track.points[1:].T.copy()
     if not verdict.findings:
         message = f"Track {name} was not odd enough to be flagged."
         x, y = points[-1]
-        return Anomaly(name, None, score, assignment.end, x, y, message, points, verdict.route)
+        return Anomaly(name, None, score, track.end, x, y, message, points, verdict.route)
     first = verdict.findings[0]
     message = " ".join(sentence(name, finding, names.get(finding.route or "")) for finding in verdict.findings)
-    time = first.time + assignment.end - track.end
+    time = first.time + track.time_offset
     return Anomaly(name, first.kind, score, time, first.x, first.y, message, points, first.route)

@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
-from streams.alerts.siem import encode_as
 from streams.events import Alert, Anomaly, Assignment, Event, Notice, RouteEvent
+from streams.output.siem import encode_as
 from streams.settings import AlertFormat
 
 EVENT_FILES = {

@@ -6,11 +6,12 @@ from typing import IO
 import msgspec
 import numpy as np
 
-from clustering.lineup import Lineup
+from clustering.state.tables import i8, record_type
+from clustering.track_columns import TrackColumns
 from streams.events import Assignment
 
 BLOCK_TRACKS = 256
-_ENTRY = np.dtype([("first", "i8"), ("stop", "i8"), ("label", "i8")])
+_ENTRY = record_type(first=i8(), stop=i8(), object_class=i8())
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[list[Assignment], list[int], bytearray]).decode
 
@@ -24,22 +25,22 @@ class Spill:
 
     def add(self, assignment: Assignment, points: np.ndarray) -> None:
         self._assignments.append(assignment)
-        self._points.append(points.copy())  # a view would keep its whole lineup in memory
+        self._points.append(points.copy())  # a view would keep its whole block in memory
         if len(self._points) == BLOCK_TRACKS:
             self._write()
 
-    def read_back(self) -> Iterator[tuple[list[Assignment], Lineup]]:
+    def read_back(self) -> Iterator[tuple[list[Assignment], TrackColumns]]:
         if self._points:
             self._write()
         self._file.seek(0)
         for size in self._sizes:
             assignments, lengths, points = _decode(self._file.read(size))
-            labels: dict[str, int] = {}
+            classes: dict[str, int] = {}
             entries = np.empty(len(lengths), _ENTRY)
             entries["stop"] = np.cumsum(lengths)
             entries["first"] = entries["stop"] - lengths
-            entries["label"] = [labels.setdefault(track.object_class, len(labels)) for track in assignments]
-            yield assignments, Lineup(entries, np.frombuffer(points).reshape(3, -1), list(labels))
+            entries["object_class"] = [classes.setdefault(track.object_class, len(classes)) for track in assignments]
+            yield assignments, TrackColumns(entries, np.frombuffer(points).reshape(3, -1), list(classes))
 
     def _write(self) -> None:
         lengths = [points.shape[1] for points in self._points]

@@ -15,7 +15,8 @@ from streams.kafka.errors import ServiceError
 from streams.kafka.producer import Producer
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import Topics
-from streams.service.cameras.partition import Partition, Setup
+from streams.service.cameras.live_camera import Setup
+from streams.service.cameras.partition import Partition
 from streams.service.checkpoints.snapshots import Snapshots
 from streams.service.faust import internals as faust_internals
 from streams.service.faust.app import Fetch, create_table

@@ -9,7 +9,7 @@ RECENT_ALERTS = 20
 PATH_POINTS = 24
 
 
-class RecentAlert(msgspec.Struct, array_like=True):
+class RecentAlert(msgspec.Struct):
     time: float
     kind: str
     severity: str
@@ -21,7 +21,7 @@ class RecentAlert(msgspec.Struct, array_like=True):
     path: list[tuple[float, float]] = []
 
 
-class EventCounts(msgspec.Struct, array_like=True):
+class EventCounts(msgspec.Struct):
     heard_at: float | None = None  # when intake last forwarded data, which does not depend on the camera's clock
     flows: dict[str, int] = {}  # tracks by route, for as long as the route lives
     unrouted: int = 0

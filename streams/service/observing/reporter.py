@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import msgspec
 
 from streams.kafka.producer import Producer
-from streams.service.cameras.partition import LiveCamera
+from streams.service.cameras.live_camera import LiveCamera
 from streams.service.observing import metrics
 from streams.service.observing.figures import Figures
 from streams.service.observing.views import PUBLISH_SECONDS, Scene, view_key
@@ -33,10 +33,10 @@ class Reporter:
 
         due = [(camera, camera.unpublished) for camera in cameras if camera.unpublished and now >= camera.publish_at]
         for camera, figures in sorted(due, key=lambda pair: pair[0].publish_at)[:most]:
-            if camera.scene_changed and (scene := camera.scene()):
+            if camera.scene_is_stale and (scene := camera.scene()):
                 self._publish(figures.camera, scene)
             self._publish(figures.camera, figures)
-            camera.unpublished, camera.scene_changed = None, False
+            camera.unpublished, camera.scene_is_stale = None, False
             camera.publish_at = now + PUBLISH_SECONDS * random.uniform(0.7, 1.3)
 
     def _publish(self, camera: str, view: Figures | Scene) -> None:

@@ -63,7 +63,10 @@ class Views:
             figures, scene = (self._values.get(view_key(installation_id, kind, name)) for kind in (Figures, Scene))
         if not figures or not scene:
             return None
-        return msgspec.msgpack.decode(figures, type=Figures), msgspec.msgpack.decode(scene, type=Scene)
+        try:
+            return msgspec.msgpack.decode(figures, type=Figures), msgspec.msgpack.decode(scene, type=Scene)
+        except msgspec.ValidationError:  # another release wrote it, and the camera's owner is about to replace it
+            return None
 
     def _refresh(self) -> str:
         if self.installation_id is None:

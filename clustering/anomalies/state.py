@@ -1,0 +1,42 @@
+"""What is kept for judging tracks: the baseline, each detector's ranks, and the signs of a change of scene."""
+
+from typing import NamedTuple
+
+from clustering.arrays import Array, Record
+from clustering.state.tables import f4, f8, i8, record_type
+
+GRID = 36  # Derived: cells of the baseline's size cover the scene, and a tenth more on each side
+HEADINGS = 8  # Chosen: the points of the compass
+STAY_BINS = 12  # Derived: doubling from 2 s, they reach past an hour
+RARITY_BINS = 64  # Derived: at rarity.py's spacing, they reach an amount of over 100
+
+CELL = record_type(  # each field is a sum over the tracks that crossed the cell, and all must be f4
+    visits=f4(),
+    speeds=f4(),
+    squared_speeds=f4(),
+    bends=f4(),
+    reversals=f4(),
+    headings=f4(HEADINGS),
+    stays=f4(STAY_BINS),  # those that stayed for at least 2, 4, 8... seconds
+)
+
+BASELINE_HEADER = record_type(tracks=f8())  # the weight of the tracks in the cells
+
+RANKS = record_type(  # a row for each detector
+    history=f4(RARITY_BINS),  # see rarity.py
+    tokens=f8(),  # flagged tracks that may enter the history
+    recent_flags=f8(),  # a fading count
+    calm_at_seconds=f8(),  # the model's age when that count was last unremarkable
+)
+
+SCENE_CHANGE = record_type(
+    cusum=f8(),
+    cusum_since_track=i8(),
+    changed_at_track=i8(),  # the warm-up counts from here
+    whole_scene_changed_at_track=i8(),
+)
+
+
+class Baseline(NamedTuple):
+    header: Record
+    cells: Array

@@ -1,0 +1,1 @@
+"""Routes: finding them among the clusters, keeping their ids, and matching tracks to them."""

@@ -1,0 +1,1 @@
+"""How events are written for others to read: their Kafka headers, and the formats of SIEMs."""

@@ -1,0 +1,122 @@
+"""The alert stage: at most one alert for each track and kind, within the budget, and a summary of the rest."""
+
+import math
+from collections.abc import Iterable
+
+import msgspec
+
+from clustering.results import Finding
+from streams.events import FORBIDDEN, Alert, AnomalyKind, SceneChange, Summary
+from streams.pipeline.alert.budget import Budget, TokenBucket
+from streams.pipeline.alert.held_back import HeldBack
+from streams.pipeline.alert.mutes import Mutes
+from streams.pipeline.alert.wording import anomaly_of, scene_change_of
+from streams.pipeline.block import Block, Moment, SeenTrack
+from streams.pipeline.stage import Stage
+from streams.settings import AlertSettings
+
+# Chosen.
+SILENT_SECONDS = 120.0  # after which a summary waits no longer
+SCENE_CHANGE_SECONDS = 3600.0  # each class notices a moved camera by itself; within this time it is the same news
+
+OFF_ROUTE_CAUSES = ("wrong_way", "erratic")
+
+
+class OpenFinding(msgspec.Struct):
+    """One kind of finding in one open track. It is offered again at each preview, until it is sent."""
+
+    score: float = 0.0
+    sent: bool = False
+    summary: int | None = None  # the number of the summary that counts it
+    muted: bool = False  # and counted as such
+
+
+class AlertState(msgspec.Struct):
+    budget: Budget = msgspec.field(default_factory=Budget)
+    forbidden: dict[str, TokenBucket] = {}  # by route, so that a busy one does not hide a quiet one
+    held_back: HeldBack = msgspec.field(default_factory=HeldBack)
+    mutes: Mutes = msgspec.field(default_factory=Mutes)
+    open_findings: dict[str, dict[AnomalyKind, OpenFinding]] = {}  # by the id that the track's assignment will have
+    elapsed: float = 0.0  # this and the next are the camera's elapsed seconds
+    scene_change_told: float = -math.inf
+
+
+class AlertPolicy(Stage[AlertState]):
+    name = "alert"
+
+    def __init__(self, settings: AlertSettings) -> None:
+        self.state = AlertState()
+        self._settings = settings
+
+    def process(self, block: Block) -> Iterable[Block]:
+        block.walk(self._consider, self._pass_time)
+        for route in block.ended_routes():
+            self.state.forbidden.pop(route, None)
+        return (block,)
+
+    def wants_tick(self, quiet: float) -> bool:
+        due = self.state.held_back.due
+        return due < math.inf and (self.state.elapsed + quiet >= due or quiet >= SILENT_SECONDS)
+
+    def _pass_time(self, block: Block, moment: Moment) -> list[Alert]:
+        state = self.state
+        state.elapsed = moment.elapsed
+        if state.mutes.until:  # an operator means the time of day, which Kafka knows better than a camera's clock
+            state.mutes.expire(moment.record_time)
+        if not self.wants_tick(moment.quiet):
+            return []
+        return self._unless_muted(state.held_back.summary(block.camera, moment.elapsed))
+
+    def _consider(self, block: Block, track: SeenTrack) -> list[Alert]:
+        state, verdict = self.state, track.verdict
+        findings = (
+            state.open_findings.pop(track.id, {}) if track.ended else state.open_findings.setdefault(track.id, {})
+        )
+        alerts: list[Alert] = []
+        for finding in verdict.findings:
+            if self._admit(findings, finding, track):
+                alerts.append(anomaly_of(block, track, finding))
+        for kind, one in findings.items() if track.ended else ():
+            if kind != FORBIDDEN and not one.muted:
+                state.budget.remember(one.score, state.elapsed, self._settings)
+        if verdict.scene_changed and state.elapsed - state.scene_change_told >= SCENE_CHANGE_SECONDS:
+            state.scene_change_told = state.elapsed
+            alerts += self._unless_muted(scene_change_of(block, track))
+        return alerts
+
+    def _unless_muted(self, alert: Summary | SceneChange) -> list[Alert]:
+        if not self.state.mutes.cover(alert.kind):
+            return [alert]
+        self.state.mutes.count(alert.kind)
+        return []
+
+    def _admit(self, findings: dict[AnomalyKind, OpenFinding], finding: Finding, track: SeenTrack) -> bool:
+        if finding.kind == "off_route" and any(
+            one.sent or one.muted for kind, one in findings.items() if kind in OFF_ROUTE_CAUSES
+        ):
+            return False
+        one, held_back = findings.setdefault(finding.kind, OpenFinding()), self.state.held_back
+        one.score = max(one.score, finding.score)
+        if one.sent:
+            return False
+        if self.state.mutes.cover(finding.kind):
+            if not one.muted:
+                self.state.mutes.count(finding.kind)
+            one.muted = True
+            return False
+        one.sent = self._spend(finding)
+        if not one.sent and one.summary is None:
+            one.summary = held_back.number
+            held_back.add(finding.kind, track.end, self.state.elapsed)
+        if one.summary == held_back.number:
+            if one.sent:
+                held_back.withdraw(finding.kind)
+            else:
+                held_back.score = max(held_back.score, finding.score)
+        return one.sent
+
+    def _spend(self, finding: Finding) -> bool:
+        if finding.kind == FORBIDDEN:
+            bucket = self.state.forbidden.setdefault(finding.route or "", TokenBucket())
+            return bucket.spend(self.state.elapsed, self._settings.forbidden_alerts_per_hour)
+        return self.state.budget.spend(finding.score, self.state.elapsed, self._settings)

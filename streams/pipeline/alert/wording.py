@@ -1,0 +1,51 @@
+"""The alert events for one track's verdict."""
+
+import numpy as np
+
+from clustering.results import Finding
+from streams.events import FORBIDDEN, Anomaly, SceneChange, event_id, instant, severity_of
+from streams.pipeline.block import Block, SeenTrack
+
+PATH_POINTS = 48  # Chosen: enough to draw, and within a CEF field
+
+
+def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
+    count, route_name = track.points.shape[1], block.route_names.get(finding.route or "")
+    _, x, y = track.points[:, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
+    return Anomaly(
+        id=event_id(track.id, finding.kind),
+        camera=block.camera,
+        track_id=track.track_id,
+        object_class=track.object_class,
+        time=instant(finding.time + track.time_offset),
+        kind=finding.kind,
+        score=finding.score,
+        severity="high" if finding.kind == FORBIDDEN else severity_of(finding.score),
+        message=sentence(track.track_id, finding, route_name),
+        live=not track.ended,
+        x=finding.x,
+        y=finding.y,
+        route=finding.route,
+        assignment=track.id,
+        path=list(zip(x, y, strict=True)),
+        route_name=route_name,
+    )
+
+
+def scene_change_of(block: Block, track: SeenTrack) -> SceneChange:
+    return SceneChange(
+        id=event_id(track.id, "scene_change"),
+        camera=block.camera,
+        track_id=None,
+        time=instant(track.end),
+        kind="scene_change",
+        score=track.verdict.score,
+        severity="high",
+        message="Traffic no longer follows the learned routes: the camera may have moved, or a flow been reversed. "
+        "Alerts pause while the scene is learned again.",
+    )
+
+
+def sentence(track_id: str, finding: Finding, route_name: str | None = None) -> str:
+    named = f' (route "{route_name}")' if route_name else ""
+    return f"Track {track_id} {finding.evidence}{named}."

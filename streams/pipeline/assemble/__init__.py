@@ -1,0 +1,1 @@
+"""Gathers sightings into tracks, splits them at leaps, and ends those that have gone unseen."""

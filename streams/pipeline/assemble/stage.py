@@ -1,0 +1,125 @@
+"""The assemble stage."""
+
+from collections.abc import Iterator
+from datetime import UTC
+
+import msgspec
+import numpy as np
+
+from clustering.arrays import Array
+from clustering.state.tables import (
+    StoredTable,
+    StoredTables,
+    as_dict,
+    f8,
+    load_table,
+    load_tables,
+    new_table,
+    record_type,
+    store_table,
+    store_tables,
+)
+from streams.pipeline.assemble.open_track import AXES, MAX_POINTS, OPEN_TRACK
+from streams.pipeline.assemble.state import PARAMETERS, Tables
+from streams.pipeline.assemble.timeouts import first_to_end
+from streams.pipeline.assemble.tracking import assemble
+from streams.pipeline.block import ENTRY, Block
+from streams.pipeline.names import SPARE_NAMES, NameTable
+from streams.pipeline.rows import SIGHTING, Rows
+from streams.pipeline.stage import Stage
+from streams.settings import CameraSettings
+
+POINT = record_type(t=f8(), x=f8(), y=f8())  # as stored; its fields are a track's axes, in order
+
+
+class AssembleState(msgspec.Struct):
+    tables: StoredTables = {}
+    tracks: StoredTable | None = None
+    points: StoredTable | None = None  # each track's in turn
+    names: list[str] = []
+
+
+class Assemble(Stage[AssembleState]):
+    name = "assemble"
+    _names: NameTable
+    _tracks: Array
+    _points: Array
+
+    def __init__(self, camera: str, settings: CameraSettings, previews: bool = True) -> None:
+        self._camera, self._settings, self._zone = camera, settings, settings.zone_of(camera) or UTC
+        self._parameters = new_table(PARAMETERS)
+        self._parameters[0] = (settings.idle_timeout, settings.max_open_tracks, previews)
+        self.state = AssembleState()
+        self.load(self.state)
+
+    def process(self, block: Rows) -> Iterator[Block]:
+        rows, names = block.table, block.names.names
+        if block.names is not self._names:
+            self._names = block.names.adopt(self._names.names, _name_columns(self._open()))
+            if len(self._tracks) > 4 * len(names) + SPARE_NAMES:
+                self._resize(2 * len(names))
+        while len(rows):
+            self._make_room(rows)
+            entries, points, taken = assemble(
+                self._tables, self._parameters, self._tracks, self._points, rows, len(names)
+            )
+            rows = rows[taken:]
+            if len(entries):
+                yield Block(entries, points, names, self._camera, self._zone, [], {})
+
+    def empty_block(self) -> Block:
+        return Block(new_table(ENTRY, 0), np.empty((AXES, 0)), [], self._camera, self._zone, [], {})
+
+    def wants_tick(self, quiet: float) -> bool:
+        timing = self._tables.timing[0]
+        _, deadline = first_to_end(self._tracks, self.open_tracks, timing, float(self._settings.idle_timeout))
+        return bool(deadline < timing.frame_time + quiet - self._settings.reorder_window)
+
+    def counts(self) -> dict[str, int]:
+        return as_dict(self._tables.counters)
+
+    @property
+    def open_tracks(self) -> int:
+        return int(self._tables.counters["open_tracks"][0])
+
+    def save(self) -> AssembleState:
+        tracks = self._open().copy()
+        names = NameTable().adopt(self._names.names, _name_columns(tracks)).names
+        points = self._points[: len(tracks)].transpose(0, 2, 1)[_in_use(tracks)].view(POINT).reshape(-1)
+        return AssembleState(store_tables(self._tables), store_table(tracks), store_table(points), names)
+
+    def load(self, state: AssembleState) -> None:
+        self._tables, tracks = load_tables(Tables, state.tables), load_table(state.tracks, OPEN_TRACK)
+        counts = tracks["point_count"]
+        if len(tracks) != self.open_tracks or ((counts < 1) | (counts > MAX_POINTS)).any():  # kernels check no bounds
+            raise ValueError("its parts do not fit together")
+        self._names = NameTable().adopt(state.names, _name_columns(tracks))
+        self._tracks, self._points = tracks, np.zeros((len(tracks), AXES, MAX_POINTS))
+        self._points.transpose(0, 2, 1)[_in_use(tracks)] = load_table(state.points, POINT).view("f8").reshape(-1, AXES)
+
+    def _open(self) -> Array:
+        return self._tracks[: self.open_tracks]
+
+    def _make_room(self, rows: Array) -> None:
+        names, used = len(self._names.names), self.open_tracks
+        if len(self._tracks) > min(names, used + len(rows)):
+            return
+        new = int(np.count_nonzero(rows["kind"] == SIGHTING))
+        # A whole track is worked on in the slot after the open ones.
+        needed = max(min(used + new, names, self._settings.max_open_tracks), used) + 1
+        if len(self._tracks) < needed:
+            self._resize(needed + needed // 2)
+
+    def _resize(self, slots: int) -> None:
+        used = self.open_tracks
+        tracks, points = new_table(OPEN_TRACK, slots), np.empty((slots, AXES, MAX_POINTS))
+        tracks[:used], points[:used] = self._tracks[:used], self._points[:used]
+        self._tracks, self._points = tracks, points
+
+
+def _name_columns(tracks: Array) -> list[Array]:
+    return [tracks["name"], tracks["pending_class"], tracks["classes"]]
+
+
+def _in_use(tracks: Array) -> Array:
+    return np.arange(MAX_POINTS) < tracks["point_count"][:, None]

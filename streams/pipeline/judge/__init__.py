@@ -1,0 +1,1 @@
+"""Has the route model judge each track, and learn it."""

@@ -1,0 +1,83 @@
+"""What an operator has said about a camera's routes: their names, and which are forbidden."""
+
+from collections.abc import Collection, Sequence
+from typing import cast
+
+import msgspec
+import numpy as np
+
+from clustering.model import RouteModel
+from clustering.results import Finding, Kind, RouteChange, Verdict
+from streams.control.commands import Refused, check_name
+from streams.events import FORBIDDEN
+
+SURE = 0.8  # Chosen: a track that may have taken an allowed route needs this confidence to count as forbidden
+
+
+class RouteLabels(msgspec.Struct):
+    names: dict[str, str] = {}  # by route id
+    forbidden: list[str] = []
+    # Routes that are forbidden because they split from another, and that other. These come and go like any route.
+    # The rest of the forbidden ones are pinned in the model, so they neither retire nor merge away.
+    parts: dict[str, str] = {}
+
+    def name(self, route: str, name: str) -> None:
+        check_name(name)
+        if name:
+            self.names[route] = name
+        else:
+            self.names.pop(route, None)
+
+    def forbid(self, route: str, forbidden: bool, model: RouteModel) -> set[str]:
+        """Returns the routes concerned: to allow one is to allow its parts."""
+        try:
+            model.pin(route, forbidden)
+        except ValueError as error:
+            raise Refused(f"Too many routes are forbidden: {error}. Allow one of them first.") from None
+        changed = {route} if forbidden else {route, *(part for part, whole in self.parts.items() if whole == route)}
+        self.forbidden = sorted(set(self.forbidden) | changed if forbidden else set(self.forbidden) - changed)
+        self.parts = {part: whole for part, whole in self.parts.items() if part not in changed}
+        return changed
+
+    def inherit(self, changes: Sequence[RouteChange], model: RouteModel) -> list[RouteChange]:
+        """A part of a forbidden route is forbidden, under its name. An unnamed route takes a name that merges into it.
+
+        Returns a change for each route that got a name, so that it is announced.
+        """
+        named = set()
+        for change, route, other in changes:
+            if change == "split" and other and other in self.forbidden:
+                self.forbidden = sorted([*self.forbidden, route.id])
+                self.parts[route.id] = self.parts.get(other, other)
+                if other in self.names:
+                    self.names[route.id] = self.names[other]
+            elif change == "merged" and other and other not in self.names and self._has_own_name(route.id):
+                self.names[other] = self.names[route.id]
+                named.add(other)
+        return [RouteChange("updated", route) for route in model.routes() if route.id in named] if named else []
+
+    def drop(self, routes: Collection[str]) -> None:
+        self.names = {route: name for route, name in self.names.items() if route not in routes}
+        self.forbidden = [route for route in self.forbidden if route not in routes]
+        self.parts = {part: whole for part, whole in self.parts.items() if part not in routes}
+
+    def replace_with(self, other: "RouteLabels", ids: dict[str, str]) -> None:
+        """Take on a saved model's labels, under its routes' new ids. The rest go as their routes retire."""
+        self.drop(set(ids.values()))
+        self.names |= {ids[route]: name for route, name in other.names.items() if route in ids}
+        self.forbidden = sorted(self.forbidden + [ids[route] for route in other.forbidden if route in ids])
+        self.parts |= {ids[part]: ids[whole] for part, whole in other.parts.items() if part in ids and whole in ids}
+
+    def judge(self, verdict: Verdict, points: np.ndarray) -> Verdict:
+        """The verdict on a finished track, with a first finding added if it took a forbidden route."""
+        if verdict.route not in self.forbidden:
+            return verdict
+        all_forbidden = verdict.alternatives and all(other in self.forbidden for other in verdict.alternatives)
+        if verdict.confidence < SURE and not all_forbidden:
+            return verdict
+        t, x, y = points[:, points.shape[1] // 2].tolist()
+        finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
+        return verdict._replace(findings=(finding, *verdict.findings))
+
+    def _has_own_name(self, route: str) -> bool:
+        return route in self.names and route not in self.parts

@@ -1,0 +1,34 @@
+"""What can be wrong with a camera's input, and how often it is said."""
+
+import numpy as np
+
+from clustering.arrays import Array
+from clustering.jit import kernel
+from clustering.state.tables import f8, record_type
+
+# Kernels know each by its place here, and store the time of the last under that, so a new one goes last.
+NOTICES = {
+    "untracked": "For a minute no object has had a track id. Check that the tracker is switched on.",
+    "clock_step": "The camera's clock stepped. Open tracks were ended, and the routes are kept.",
+    "clock_outlier": "Sightings whose time was far from their neighbours' were left out.",
+    "clock_ahead": "The camera's time runs ahead of Kafka's record time. Check its clock and time zone.",
+    "unkeyed": "Frames came too late from another partition. Key the messages by camera.",
+    "too_many_tracks": "Too many tracks are open, so some were ended early. Check that the tracker keeps its ids.",
+    "no_time_zone": "The camera's times state no zone, and are read as UTC. If they are local, set time_zone.",
+    "frame_size": "Many objects are outside the configured frame, so nothing is judged or learned. Correct frame_size.",
+}
+CAUSES = tuple(NOTICES)
+UNTRACKED_NOTICE, STEP_NOTICE, OUTLIER_NOTICE, AHEAD_NOTICE, UNKEYED_NOTICE, CROWDED_NOTICE = range(6)
+ZONE_NOTICE, FRAME_SIZE_NOTICE = range(6, len(NOTICES))
+
+NOTICE_INTERVAL = 600.0  # Chosen: seconds; often enough to be seen in a log, and too seldom to fill it
+
+LAST_NOTICE = record_type(time=f8(default=-np.inf))  # a row for each cause
+
+
+@kernel
+def notice_is_due(last_notices: Array, notice: int, t: float) -> bool:
+    if abs(t - last_notices[notice].time) < NOTICE_INTERVAL:
+        return False
+    last_notices[notice].time = t
+    return True

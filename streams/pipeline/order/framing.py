@@ -1,0 +1,52 @@
+"""Positions against the frame: one scale whatever the resolution, and nothing from outside the picture."""
+
+from clustering.arrays import Record
+from clustering.jit import kernel
+
+# Chosen: how far past the frame, as a share of it, the foot of a box that is still partly in view may be.
+MARGIN, MARGIN_BELOW = 0.1, 0.25
+
+# Chosen: a running share of the moving objects that overflow a configured size, with hysteresis.
+OVERFLOW_MEMORY = 100.0
+PAUSE_ABOVE, RESUME_BELOW = 0.3, 0.02
+LEAST_MOVE = 0.005
+
+IN_FRAME, OUT_OF_FRAME, WRONG_FRAME_SIZE = range(3)
+
+
+@kernel
+def scales(framing: Record, parameters: Record, header: Record) -> tuple[float, float]:
+    """Positions are kept in the camera's first frame size, configured or else stated."""
+    width, height = header["width"], header["height"]
+    if not (width > 0 and height > 0):
+        width, height = parameters.configured_width, parameters.configured_height
+    if not width:
+        return 1.0, 1.0
+    if not framing.width:
+        framing.width, framing.height = parameters.configured_width or width, parameters.configured_height or height
+    return framing.width / width, framing.height / height
+
+
+@kernel
+def check_position(framing: Record, parameters: Record, header: Record, row: Record) -> int:
+    """While a configured size is plainly wrong, nothing is in frame: it could be neither judged nor learned."""
+    stated = header["width"] > 0 and header["height"] > 0
+    if not stated and not parameters.configured_width:
+        return IN_FRAME
+    across, down = row.x / framing.width, row.y / framing.height
+    if not stated:
+        _watch_overflow(framing, across, down)
+        if framing.paused:
+            return WRONG_FRAME_SIZE
+    return IN_FRAME if -MARGIN <= across <= 1 + MARGIN and -MARGIN <= down <= 1 + MARGIN_BELOW else OUT_OF_FRAME
+
+
+@kernel
+def _watch_overflow(framing: Record, across: float, down: float) -> None:
+    overflows = across > 1 + MARGIN or down > 1 + MARGIN_BELOW
+    if overflows:  # a car parked over the edge counts once
+        if abs(across - framing.overflow_x) + abs(down - framing.overflow_y) < LEAST_MOVE:
+            return
+        framing.overflow_x, framing.overflow_y = across, down
+    framing.overflow += (overflows - framing.overflow) / OVERFLOW_MEMORY
+    framing.paused = framing.overflow > (RESUME_BELOW if framing.paused else PAUSE_ABOVE)

@@ -1,0 +1,229 @@
+"""The order stage's kernels: from a batch, or a silence, to the rows that are ready."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.arrays import Array, Record
+from clustering.jit import inlined, kernel
+from streams.messages import MAX_COORDINATE
+from streams.pipeline.names import HASH_SHIFT, NO_NAME, NUMBER_MASK
+from streams.pipeline.notices import FRAME_SIZE_NOTICE, OUTLIER_NOTICE, UNTRACKED_NOTICE, ZONE_NOTICE
+from streams.pipeline.order.buffer import emit, notify, put, release
+from streams.pipeline.order.clock import (
+    FAR,
+    MAX_SECONDS,
+    drop_suspects,
+    has_stepped_back,
+    in_seconds,
+    is_step,
+    place_frame,
+    tie_to_utc,
+    trust_suspects,
+)
+from streams.pipeline.order.framing import IN_FRAME, WRONG_FRAME_SIZE, check_position, scales
+from streams.pipeline.order.replays import fingerprint_of, is_replayed, remember
+from streams.pipeline.order.state import Ordering, Tables
+from streams.pipeline.rows import EMPTY, END, FIRST_POINT, NEXT_POINT, RECORD_TIME, ROW, SIGHTING, SILENCE
+from streams.records import HEADER, NO_SOURCE, TRACK_END, WHOLE_TRACK
+
+# Chosen, in seconds.
+UNTRACKED_FOR = 60.0  # a tracker that works gives some object an id in this time
+TRUST_STEP_AFTER = 60.0  # of silence in which nothing has contradicted a forward step
+LONE_GAP = 30 * 86_400.0  # with no later frame to judge by, a point this far from all others is an outlier
+
+CONTROL_ROWS = 11  # Derived: the most that one frame adds to the stream besides its own rows
+
+
+class Columns(NamedTuple):
+    """A batch's."""
+
+    t: Array
+    x: Array
+    y: Array
+    track_ids: Array  # this and the next are places in `codes`
+    classes: Array
+    codes: Array  # see names.py
+
+
+@kernel
+def order_batch(
+    tables: Tables, parameters: Array, waiting: Array, positions: Array, codes: Array, batch: tuple[bytes, ...]
+) -> tuple[Array, Array]:
+    """Returns the rows that are ready, and those that still wait. `positions` has a row for each of its sources."""
+    packed_headers, t, x, y, track_ids, classes = batch
+    headers, places = (
+        np.frombuffer(packed_headers, HEADER),
+        (np.frombuffer(track_ids, np.int32), np.frombuffer(classes, np.int32)),
+    )
+    columns = Columns(np.frombuffer(t), np.frombuffer(x), np.frombuffer(y), places[0], places[1], codes)
+    order = _open(tables, parameters, waiting, len(columns.t) + len(headers))
+    stop, repeat = 0, False
+    for index in range(len(headers)):
+        header = headers[index]
+        start, stop = stop, stop + int(header["rows"])
+        if header["part"] == 0:
+            repeat = _is_repeat(header, positions)
+            order.counters.repeats += repeat
+            order.counters.messages += not repeat
+        if not repeat:
+            _take_message(order, header, columns, start, stop)
+    return _close(order)
+
+
+@kernel
+def order_silence(tables: Tables, parameters: Array, waiting: Array, quiet: float) -> tuple[Array, Array]:
+    """As `order_batch`, once nothing has come for `quiet` seconds. Infinity is the end of the input."""
+    order = _open(tables, parameters, waiting, 1)
+    clock, window = order.clock, order.parameters.window
+    if silence_trusts_suspects(tables, window, quiet):
+        trust_suspects(order)
+    elif order.suspects.rows and quiet == np.inf:
+        drop_suspects(order, 0)
+    release(order, np.inf)
+    emit(order, SILENCE, clock.newest + quiet - window if clock.newest > -np.inf else -np.inf, quiet, 0)
+    return _close(order)
+
+
+@kernel
+def silence_trusts_suspects(tables: Tables, window: float, quiet: float) -> bool:
+    clock, suspects = tables.clock[0], tables.suspects[0]
+    if has_stepped_back(clock, suspects, window):
+        return True
+    if not suspects.rows or not 0 < suspects.time - clock.newest < LONE_GAP:
+        return False
+    return quiet >= TRUST_STEP_AFTER or not is_step(clock, suspects)
+
+
+@inlined
+def _open(tables: Tables, parameters: Array, waiting: Array, more: int) -> Ordering:
+    rows, cursors = np.empty(len(waiting) + more, ROW), tables.cursors[0]
+    for index in range(len(waiting)):
+        rows[index] = waiting[index]
+    cursors.head, cursors.tail, cursors.emitted = 0, len(waiting) - tables.suspects[0].rows, 0
+    return Ordering(
+        parameters[0],
+        tables.clock[0],
+        tables.suspects[0],
+        tables.replays[0],
+        tables.framing[0],
+        tables.counters[0],
+        tables.last_notices,
+        cursors,
+        rows,
+        np.empty(len(rows) + CONTROL_ROWS * more, ROW),
+    )
+
+
+@kernel
+def _close(order: Ordering) -> tuple[Array, Array]:
+    cursors = order.cursors
+    ready, waiting = order.out[: cursors.emitted], order.rows[cursors.head : cursors.tail + order.suspects.rows].copy()
+    cursors.head = cursors.tail = cursors.emitted = 0
+    return ready, waiting
+
+
+@kernel
+def _is_repeat(header: Record, positions: Array) -> bool:
+    """Re-keying may write a source message twice. A low offset with a new record time is a topic made anew."""
+    if header["source"] == NO_SOURCE:
+        return False
+    position = positions[header["source"]]
+    if header["offset"] <= position.offset and not header["record_time"] > position.record_time:
+        return True
+    position.offset, position.record_time = header["offset"], max(position.record_time, header["record_time"])
+    return False
+
+
+@kernel
+def _take_message(order: Ordering, header: Record, columns: Columns, start: int, stop: int) -> None:
+    if header["record_time"] > 0:
+        emit(order, RECORD_TIME, header["record_time"], 0.0, 0)
+    if header["kind"] == WHOLE_TRACK:
+        points, _ = _usable_rows(order, header, columns, start, stop)
+        if len(points):
+            _pass_track(order, points, columns.codes[columns.track_ids[start]] >> HASH_SHIFT, header["record_time"])
+        return
+    while True:  # a file's message holds many frames, and an empty frame holds no rows
+        time, end = columns.t[start] if start < stop else header["t"], min(start + 1, stop)
+        while end < stop and columns.t[end] == time:
+            end += 1
+        _take_frame(order, header, columns, start, end, in_seconds(time))
+        if end == stop:
+            return
+        start = end
+
+
+@kernel
+def _take_frame(order: Ordering, header: Record, columns: Columns, start: int, stop: int, t: float) -> None:
+    rows, untracked = _usable_rows(order, header, columns, start, stop)
+    if not abs(t) < MAX_SECONDS:
+        return
+    _watch_untracked(order, t, len(rows), untracked)
+    name_hash = columns.codes[columns.track_ids[start]] >> HASH_SHIFT if len(rows) else 0
+    if not len(rows):
+        rows = order.rows[order.cursors.tail + order.suspects.rows :][:1]
+        put(rows[0], EMPTY, t, 0.0, 0.0, NO_NAME, NO_NAME)
+    place_frame(order, len(rows), fingerprint_of(rows, name_hash), header)
+
+
+@kernel
+def _usable_rows(order: Ordering, header: Record, columns: Columns, start: int, stop: int) -> tuple[Array, int]:
+    """Write them at the buffer's end, and count the others. Also gives how many had no id."""
+    t, x, y, track_ids, classes, codes = columns
+    counters, framing, parameters = order.counters, order.framing, order.parameters
+    rows, count, untracked = order.rows[order.cursors.tail + order.suspects.rows :], 0, 0
+    x_scale, y_scale = scales(framing, parameters, header)
+    kind = END if header["kind"] == TRACK_END else SIGHTING
+    for i in range(start, stop):
+        row, name = rows[count], codes[track_ids[i]] & NUMBER_MASK
+        put(row, kind, in_seconds(t[i]), x[i] * x_scale, y[i] * y_scale, name, codes[classes[i]] & NUMBER_MASK)
+        if name == NO_NAME:
+            untracked += kind == SIGHTING
+        elif not (abs(row.t) < MAX_SECONDS and abs(row.x) < MAX_COORDINATE and abs(row.y) < MAX_COORDINATE):
+            counters.invalid += kind == SIGHTING
+        else:
+            position = check_position(framing, parameters, header, row) if kind == SIGHTING else IN_FRAME
+            count += position == IN_FRAME
+            counters.out_of_frame += position != IN_FRAME
+            if position == WRONG_FRAME_SIZE:
+                notify(order, FRAME_SIZE_NOTICE, row.t)
+    counters.sightings += (stop - start) * (kind == SIGHTING)
+    counters.untracked += untracked
+    if header["zoneless"] and count:
+        notify(order, ZONE_NOTICE, rows[0].t)
+    return rows[:count], untracked
+
+
+@kernel
+def _watch_untracked(order: Ordering, t: float, tracked: int, untracked: int) -> None:
+    clock = order.clock
+    if tracked:
+        clock.untracked_since = np.inf
+    elif untracked and abs(t - clock.newest) <= FAR:
+        clock.untracked_since = min(clock.untracked_since, t)
+        if t - clock.untracked_since >= UNTRACKED_FOR:
+            notify(order, UNTRACKED_NOTICE, t)
+
+
+@kernel
+def _pass_track(order: Ordering, points: Array, name_hash: int, record_time: float) -> None:
+    """A whole track is over when it arrives, so it waits for nothing and leaves the frames' clock alone."""
+    fingerprint, out, cursors = fingerprint_of(points, name_hash), order.out, order.cursors
+    if is_replayed(order.replays, fingerprint, points[-1].t):
+        order.counters.duplicate += len(points)
+        return
+    remember(order.replays, fingerprint, points[-1].t)
+    first, stop = 0, len(points)
+    if stop > 2:
+        first += points[1].t - points[0].t > LONE_GAP
+        stop -= points[-1].t - points[-2].t > LONE_GAP
+    t = points[stop - 1].t
+    tie_to_utc(order, t, record_time, abs(t + order.clock.time_offset - record_time) > FAR)
+    if stop - first < len(points):
+        order.counters.clock_outlier += len(points) - (stop - first)
+        notify(order, OUTLIER_NOTICE, t)
+    for index in range(first, stop):
+        out[cursors.emitted] = points[index]
+        out[cursors.emitted].kind = FIRST_POINT if index == first else NEXT_POINT
+        cursors.emitted += 1

@@ -1,0 +1,1 @@
+"""Makes the events that always go out: assignments, route events and notices."""

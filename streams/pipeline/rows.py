@@ -1,0 +1,28 @@
+"""What the order stage hands to the assemble stage: sightings in time order, with control rows among them."""
+
+from typing import NamedTuple
+
+from clustering.arrays import Array
+from clustering.state.tables import f8, i4, record_type
+from streams.pipeline.names import NameTable
+
+# The kinds of row. They are stored, so a new one goes last. Rows of the first three that have one time make a frame.
+(
+    SIGHTING,
+    END,  # of the track `name`
+    EMPTY,  # a frame with nothing to track, which still moves the clock
+    FIRST_POINT,  # of a whole track
+    NEXT_POINT,
+    SILENCE,  # no frame came up to `t`, and no message for `x` seconds
+    CLOCK_STEP,  # no track goes on past this row
+    TIME_OFFSET,  # from here on, adding `x` turns the camera's time into UTC
+    NOTICE,  # `name` is its place in NOTICES
+    RECORD_TIME,  # `t` is Kafka's time for the message that brought the next rows
+) = range(10)
+
+ROW = record_type(t=f8(), x=f8(), y=f8(), name=i4(), object_class=i4(), kind=i4())
+
+
+class Rows(NamedTuple):
+    table: Array
+    names: NameTable
