@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench check-install docs kafka kafka-stop
+.PHONY: install demo test test-fast test-bounds lint bench check-install docs kafka kafka-stop
 
 install: .venv/has-wayfield
 
@@ -23,6 +23,13 @@ demo: install
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+test-fast: .venv/has-dev
+	$(BIN)/pytest -q -m "not servers"
+
+# Kernels check no bounds as they are shipped. Numba's cache does not tell the two builds apart.
+test-bounds: .venv/has-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/pytest -q -m "not servers" tests/clustering tests/streams
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

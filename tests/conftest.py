@@ -14,3 +14,11 @@ def kafka(tmp_path_factory):
     broker.start()
     yield broker
     broker.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test-fast` leaves out the tests that are marked `servers`."""
+    for item in items:
+        if "kafka" in item.fixturenames or item.path.parent.name in ("deploy", "monitoring"):
+            item.add_marker("servers")

@@ -1,9 +1,9 @@
-"""Writes the sample of stored state that tests/service/test_stored_state.py opens.
+"""Writes a sample of today's stored state, for tests/service/test_stored_state.py to open in every later release.
 
     python -m tools.sample_state
 
-The sample stands for what users have in their changelogs. Once a format is released, never write its sample again: if
-the test fails, raise the format's version and keep the old one readable.
+Run it when a format version is first released. A sample stands for what users have in their changelogs, so it is never
+written again: if its test fails, add a migration.
 """
 
 import json
@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from clustering.settings import ModelSettings
+from clustering.state.migrations import VERSION
 from streams.formats import decode
 from streams.kafka.partitioning import Partitioning
 from streams.records import BatchBuilder, encode_record
@@ -24,12 +25,12 @@ from streams.settings import CameraSettings
 from wayfield.simulator import Hub
 from wayfield.simulator.messages import Message, frame_messages
 
-SAMPLE = Path(__file__).resolve().parent.parent / "tests" / "service" / "stored-state-1.msgpack"
+SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "service"
 LATER_FRAMES = 150
 
 
 class Sample(msgspec.Struct):
-    layout: bytes  # the changelog's first record
+    partitioning: bytes = msgspec.field(name="layout")  # the changelog's first record
     offset: int
     snapshot: bytes  # of the camera "hall", with tracks open
     later: bytes  # the next record of the internal topic
@@ -66,12 +67,12 @@ def _record(messages: Iterable[tuple[int, Message]]) -> bytes:
 def main() -> None:
     hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, unix_start=1.7e9)
     frames = list(enumerate(frame_messages(hub)))[: -2 * LATER_FRAMES]
-    layout = Partitioning("0" * 12, 48)
-    partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), layout), Collected())
+    partitioning = Partitioning("0" * 12, 48)
+    partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), partitioning), Collected())
     partition.apply([as_stored(_record(frames[:-LATER_FRAMES]), 0)])
     (snapshot,), camera = partition.take_snapshots(), partition.cameras["hall"].pipeline
     sample = Sample(
-        msgspec.msgpack.encode(layout),
+        msgspec.msgpack.encode(partitioning),
         snapshot.offset,
         snapshot.state,
         _record(frames[-LATER_FRAMES:]),
@@ -79,7 +80,8 @@ def main() -> None:
         camera.open_tracks,
         [route.id for route in camera.model.routes()],
     )
-    print(f"Wrote {SAMPLE.write_bytes(msgspec.msgpack.encode(sample)):,} bytes to {SAMPLE}")
+    with (SAMPLES / f"stored-state-{VERSION}.msgpack").open("xb") as file:
+        print(f"Wrote {file.write(msgspec.msgpack.encode(sample)):,} bytes to {file.name}")
 
 
 if __name__ == "__main__":

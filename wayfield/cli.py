@@ -5,6 +5,8 @@ import gc
 import importlib
 import os
 import pkgutil
+import signal
+import sys
 from typing import Any
 
 import click
@@ -46,5 +48,6 @@ def main() -> None:
     """Learn each camera's routes from its tracks, and say which tracks are odd and why."""
     # Numba alone makes a great many long-lived objects. By default Python would search them all, often and at exit.
     gc.set_threshold(300_000)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch folders are removed
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin, and little here would use them

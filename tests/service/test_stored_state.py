@@ -11,7 +11,7 @@ from streams.service.cameras.live_camera import Setup
 from streams.service.cameras.partition import Partition
 from streams.service.checkpoints.snapshots import Snapshot
 from streams.settings import AlertSettings, CameraSettings
-from tools.sample_state import LATER_FRAMES, SAMPLE, Collected, Sample, as_stored
+from tools.sample_state import LATER_FRAMES, SAMPLES, Collected, Sample, as_stored
 
 DEFAULTS = (CameraSettings(), ModelSettings(), AlertSettings())
 CHANGED = (
@@ -21,13 +21,13 @@ CHANGED = (
 )
 
 
-@pytest.fixture
-def sample():
-    return msgspec.msgpack.decode(SAMPLE.read_bytes(), type=Sample)
+@pytest.fixture(params=sorted(SAMPLES.glob("stored-state-*.msgpack")), ids=lambda path: path.stem)
+def sample(request):
+    return msgspec.msgpack.decode(request.param.read_bytes(), type=Sample)
 
 
 def opened(sample, outputs, camera, model, alerts):
-    setup = Setup(camera, model, msgspec.msgpack.decode(sample.layout, type=Partitioning), alerts)
+    setup = Setup(camera, model, msgspec.msgpack.decode(sample.partitioning, type=Partitioning), alerts)
     return Partition(0, sample.offset + 1, [Snapshot("hall", sample.offset, sample.snapshot)], setup, outputs)
 
 
