@@ -49,7 +49,7 @@ def plant(site: Installation, models: list[Camera]) -> None:
     partitioning = agree_on_partitioning(kafka, site.topics, prepare_cluster(kafka, site.topics))
     producer, setup = Producer(kafka), Setup(CameraSettings(), ModelSettings(), partitioning)
     for number in range(partitioning.partitions):
-        partition = Partition(number, 0, [], setup, None)
+        partition = Partition(number, 0, [], None, setup, None)
         for name, model in zip(CAMERAS, itertools.cycle(models)):
             if partition_of(name, partitioning.partitions) == number:
                 model.name = name

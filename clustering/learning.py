@@ -6,14 +6,14 @@ import numpy as np
 
 from clustering.age import count_track
 from clustering.anomalies.baseline import fade_baseline, rescale_baseline
-from clustering.anomalies.detectors import DETECTORS, WRONG_WAY, Movement, detect, movement_of
+from clustering.anomalies.detectors import DETECTORS, SHORTEST_LOITERING, WRONG_WAY, Movement, detect, movement_of
 from clustering.anomalies.scene_change import has_scene_changed, start_relearning
 from clustering.anomalies.scoring import flag, learn_what_is_usual, overall_score
 from clustering.arrays import Array
 from clustering.clusters.clusterer import cluster_track, merge_periodically
 from clustering.clusters.statistics import cluster_of, rescale_cluster
 from clustering.geometry.lines import length_of
-from clustering.geometry.path import PATH_STEP, path_of
+from clustering.geometry.path import MIN_TRACK_LENGTH, PATH_STEP, path_of
 from clustering.geometry.scale import follow_scene, note_ends
 from clustering.jit import kernel
 from clustering.model_state import Model, Tables, model_of
@@ -121,19 +121,26 @@ def _take(model: Model, t: Array, x: Array, y: Array, learn: bool, out: Outcomes
         for k in range(DETECTORS):
             out.detections[row, k] = detections[k]
     outcome.scene_changed = learn and _learn(model, movement, detections, match.route, x, y)
-    outcome.merge_is_due = learn and model.age.tracks >= model.clusters.header.next_merge_at_track
+    outcome.merge_is_due = learn and model.age.tracks >= max(model.clusters.header.next_merge_at_track, 1)
 
 
 @kernel
 def _learn(model: Model, movement: Movement, detections: Array, route: int, x: Array, y: Array) -> bool:
     """Says whether the scene changed with this track."""
     age, routes, t, path = model.age, _live_routes(model), movement.t, movement.path
-    note_ends(model.scale, age.tracks, x, y)
-    count_track(age, t[-1])
-    if model.scale.breadth == 0:
+    ghost = _is_ghost(path, t)
+    # Until there are routes the scale may be far out, and make real tracks look like ghosts.
+    if ghost and (len(routes) or (x[0] == x[-1] and y[0] == y[-1])):
+        return False
+    note_ends(model.scale, x, y)
+    if ghost or model.scale.breadth == 0:
         _follow_scene(model)
         path = path_of(model.scale, t, x, y, PATH_STEP)
+        if _is_ghost(path, t):
+            return False
+        count_track(age, t[-1])
     else:
+        count_track(age, t[-1])
         learn_what_is_usual(model.baseline, model.ranks, model.parameters, age, movement, detections)
     changed = len(movement.steps) > 0 and has_scene_changed(model.scene_change, age.tracks, routes, detections, route)
     if changed:
@@ -144,6 +151,12 @@ def _learn(model: Model, movement: Movement, detections: Array, route: int, x: A
     if length_of(path) >= MIN_CLUSTERED_LENGTH:
         cluster_track(model.clusters, model.parameters, age, cluster_of(path, t[-1] - t[0], age))
     return changed
+
+
+@kernel
+def _is_ghost(path: Array, t: Array) -> bool:
+    """A track that neither moves nor lasts is most likely a false detection, and has nothing to teach."""
+    return bool(t[-1] - t[0] < SHORTEST_LOITERING and length_of(path) < MIN_TRACK_LENGTH)
 
 
 @kernel

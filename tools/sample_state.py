@@ -68,7 +68,7 @@ def main() -> None:
     hub = Hub(cameras=1, layouts=("corridor",), hours=0.5, frame_rate=1, unix_start=1.7e9)
     frames = list(enumerate(frame_messages(hub)))[: -2 * LATER_FRAMES]
     partitioning = Partitioning("0" * 12, 48)
-    partition = Partition(0, 0, [], Setup(CameraSettings(), ModelSettings(), partitioning), Collected())
+    partition = Partition(0, 0, [], None, Setup(CameraSettings(), ModelSettings(), partitioning), Collected())
     partition.apply([as_stored(_record(frames[:-LATER_FRAMES]), 0)])
     (snapshot,), camera = partition.take_snapshots(), partition.cameras["hall"].pipeline
     sample = Sample(

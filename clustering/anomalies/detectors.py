@@ -44,6 +44,8 @@ STAY_SHARE = 0.02  # of the tracks at a place; as long as more stay, it is usual
 STAY_TRACKS = 3.0
 LOITERING_UNIT = 2.0
 
+SHORTEST_LOITERING = BRIEF_STAY * LOITERING_UNIT  # Derived: seconds, at a place where nobody stays
+
 DETECTION = record_type(
     # A detector sets these.
     amount=f8(),

@@ -3,7 +3,7 @@
 import math
 
 from clustering.anomalies.baseline import learn_stays, learn_steps
-from clustering.anomalies.detectors import DETECTORS, U_TURN, Movement
+from clustering.anomalies.detectors import DETECTORS, LOITERING, U_TURN, Movement
 from clustering.anomalies.rarity import rarity, remember, remember_outlier
 from clustering.anomalies.state import Baseline
 from clustering.arrays import Array, Record
@@ -62,7 +62,8 @@ def learn_what_is_usual(
     learn_stays(baseline, movement.stays, weight)
     if baseline.header.tracks >= SETTLING_TRACKS:
         for k in range(DETECTORS):
-            _rank(ranks[k], detections[k], share, suspect)
+            if len(movement.steps) or k == LOITERING:  # or objects that only stand would make all movement look rare
+                _rank(ranks[k], detections[k], share, suspect)
 
 
 @kernel

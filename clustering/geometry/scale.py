@@ -9,20 +9,27 @@ from clustering.arrays import Array, Record
 from clustering.geometry.lines import LINE_POINTS, X, Y, norm
 from clustering.geometry.path import FAR_AWAY
 from clustering.jit import kernel
-from clustering.state.tables import f8, record_type
+from clustering.state.tables import f8, i8, record_type
 
 # Tuned.
 RECENT_TRACKS = 128
 DIRECTIONS = 8
-STRAY_SHARE = 0.015  # of recent end points, ignored on each side
 SETTLED_TRACKS = 200
 YOUNG_SLACK, SETTLED_SLACK = 0.05, 0.15  # the share by which the scene may differ from the scale
+YOUNG_STRAY_SHARE = 0.015  # of recent end points, ignored on each side
+
+# Chosen: a settled model is rescaled only by many tracks, over a long time.
+SETTLED_STRAY_SHARE = 0.05
+LASTING_TRACKS = 2 * RECENT_TRACKS
+SCENE_RADIUS = 0.5 + SETTLED_SLACK  # a route that goes further out may be made of strays
 
 SCALE = record_type(
-    origin_x=f8(),  # these are all in the tracks' units
+    origin_x=f8(),  # these four are in the tracks' units
     origin_y=f8(),
     breadth=f8(),  # 0 until something has moved
     recent_ends=f8(2 * RECENT_TRACKS, 2),  # where the latest tracks began and ended
+    tracks=i8(),  # whose ends have been noted
+    drifted_at_track=i8(),  # 0 while the scale fits the scene
 )
 
 
@@ -35,21 +42,25 @@ class Rescaling(NamedTuple):
 
 
 @kernel
-def note_ends(scale: Record, tracks: int, x: Array, y: Array) -> None:
-    slot, ends = 2 * (tracks % RECENT_TRACKS), scale.recent_ends
+def note_ends(scale: Record, x: Array, y: Array) -> None:
+    slot, ends = 2 * (scale.tracks % RECENT_TRACKS), scale.recent_ends
     ends[slot, X], ends[slot, Y] = x[0], y[0]
     ends[slot + 1, X], ends[slot + 1, Y] = x[-1], y[-1]
+    scale.tracks += 1
 
 
 @kernel
-def follow_scene(scale: Record, tracks: int, routes: Array) -> tuple[bool, Rescaling]:
-    """Adopt the scene's measure if it has drifted. Says whether it had, and how what was learned must move."""
-    centre_x, centre_y, breadth = _measure(scale, tracks, routes)
-    slack = YOUNG_SLACK if tracks < SETTLED_TRACKS else SETTLED_SLACK
-    moved = norm(centre_x - scale.origin_x, centre_y - scale.origin_y)
+def follow_scene(scale: Record, learned_tracks: int, routes: Array) -> tuple[bool, Rescaling]:
+    """Adopt the scene's measure if it has drifted. Says whether it did, and how what was learned must move."""
+    settled = learned_tracks >= SETTLED_TRACKS and scale.breadth > 0
+    centre_x, centre_y, breadth = _measure(scale, routes, settled)
+    drift = max(abs(breadth - scale.breadth), 2 * norm(centre_x - scale.origin_x, centre_y - scale.origin_y))
     resolution = 1e-9 * norm(centre_x, centre_y) + 1e-12
-    if breadth <= resolution or max(abs(breadth - scale.breadth), 2 * moved) <= slack * scale.breadth:
+    drifted = breadth > resolution and drift > (SETTLED_SLACK if settled else YOUNG_SLACK) * scale.breadth
+    scale.drifted_at_track = (scale.drifted_at_track or scale.tracks) if drifted else 0
+    if not drifted or (settled and scale.tracks - scale.drifted_at_track < LASTING_TRACKS):
         return False, Rescaling(1.0, 0.0, 0.0)
+    scale.drifted_at_track = 0
     stretch = scale.breadth / breadth
     dx, dy = (scale.origin_x - centre_x) / breadth, (scale.origin_y - centre_y) / breadth
     scale.origin_x, scale.origin_y, scale.breadth = centre_x, centre_y, breadth
@@ -69,14 +80,13 @@ def _finite(value: float) -> float:
 
 
 @kernel
-def _measure(scale: Record, tracks: int, routes: Array) -> tuple[float, float, float]:
+def _measure(scale: Record, routes: Array, settled: bool) -> tuple[float, float, float]:
     """The centre and greatest breadth of the recent tracks and the routes. Routes steady it in quiet hours."""
-    ends = scale.recent_ends[: 2 * min(tracks, RECENT_TRACKS)]
     breadth = centre_x = centre_y = 0.0
     for direction in range(DIRECTIONS):
         dx, dy = math.cos(math.pi * direction / DIRECTIONS), math.sin(math.pi * direction / DIRECTIONS)
-        high = _reach(scale, ends, routes, dx, dy)
-        low = -_reach(scale, ends, routes, -dx, -dy)
+        high = _reach(scale, routes, settled, dx, dy)
+        low = -_reach(scale, routes, settled, -dx, -dy)
         breadth = max(breadth, high - low)
         centre_x += (high + low) * dx / DIRECTIONS
         centre_y += (high + low) * dy / DIRECTIONS
@@ -84,8 +94,10 @@ def _measure(scale: Record, tracks: int, routes: Array) -> tuple[float, float, f
 
 
 @kernel
-def _reach(scale: Record, ends: Array, routes: Array, dx: float, dy: float) -> float:
-    farthest = np.full(int(len(ends) * STRAY_SHARE + 0.75) + 1, -np.inf)  # in rising order
+def _reach(scale: Record, routes: Array, settled: bool, dx: float, dy: float) -> float:
+    ends = scale.recent_ends[: 2 * min(scale.tracks, RECENT_TRACKS)]
+    strays = int(len(ends) * (SETTLED_STRAY_SHARE if settled else YOUNG_STRAY_SHARE) + 0.75)
+    farthest = np.full(strays + 1, -np.inf)  # in rising order
     for i in range(len(ends)):
         value = ends[i, X] * dx + ends[i, Y] * dy
         if value > farthest[0]:
@@ -98,5 +110,6 @@ def _reach(scale: Record, ends: Array, routes: Array, dx: float, dy: float) -> f
     for route in routes:
         line = route.line
         for i in range(0, LINE_POINTS, 3):
-            reach = max(reach, origin + scale.breadth * (line[i, X] * dx + line[i, Y] * dy))
+            if not settled or norm(line[i, X], line[i, Y]) < SCENE_RADIUS:
+                reach = max(reach, origin + scale.breadth * (line[i, X] * dx + line[i, Y] * dy))
     return float(reach)

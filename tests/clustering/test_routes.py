@@ -177,3 +177,26 @@ def test_a_turn_off_is_not_lost_among_pieces_of_the_main_route():
         tracks.append(walker.walk(turn_off, spread=0.7))
     model = trained(tracks)
     assert len(model.routes()) == len({model.route_of(walker.walk(way, spread=0)) for way in (EAST, turn_off)}) == 2
+
+
+@pytest.mark.parametrize("copy_with", [lambda data: RouteModel.from_bytes(data), lambda data: imported(data)])
+def test_an_id_keeps_its_meaning_when_a_model_is_imported_again(copy_with):
+    walker = Walker()
+    a = trained(walker.traffic([EAST, WEST], 100))
+    b = copy_with(a.to_bytes())
+    shared = {route.id for route in a.routes()}
+    trained(walker.traffic([SOUTH], 60), a), trained(walker.traffic([SOUTH[::-1]], 60), b)
+    assert a.route_of(walker.walk(SOUTH)) == b.route_of(walker.walk(SOUTH[::-1])) == "r3"
+    b.take_changes()
+
+    ids = b.replace_with(a.to_bytes())
+    assert ids == {route: route for route in shared} | {"r3": "r4"}
+    assert b.route_of(walker.walk(SOUTH)) == "r4"
+    assert {(change, route.id) for change, route, _ in b.take_changes()} >= {("retired", "r3"), ("born", "r4")}
+    assert b.replace_with(a.to_bytes()) == ids
+
+
+def imported(data):
+    model = RouteModel()
+    model.replace_with(data)
+    return model

@@ -119,6 +119,19 @@ def slow_to_learn():
     backpressure.STRETCH_BYTES //= 8
 
 
+def fail_after_track(track_id):
+    """A bug that strikes once a record has been learned."""
+    apply = Camera.apply
+
+    def failing(camera, record):
+        events = apply(camera, record)
+        if track_id in getattr(record, "names", ()):
+            raise RuntimeError("a bug")
+        return events
+
+    Camera.apply = failing
+
+
 def impatient():
     health.UNHEALTHY_SECONDS, watchdog.STALLED_SECONDS, watchdog.STOP_SECONDS = 4, 6, 1
 

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from clustering.settings import ModelSettings
+from streams.camera import Camera
 from streams.formats import decode
 from streams.kafka.partitioning import Partitioning
-from streams.records import BatchBuilder, encode_record
+from streams.pipeline.alert.stage import AlertPolicy
+from streams.records import BatchBuilder, decode_record, encode_record
 from streams.service.cameras.live_camera import Setup
 from streams.service.cameras.partition import Partition
 from streams.settings import CameraSettings
@@ -30,9 +32,9 @@ def records():
 
 def test_holes_and_repeats_change_nothing(records):
     straight, bumpy = Collected(), Collected()
-    assert Partition(0, 0, [], SETUP, straight).apply(records)
+    assert Partition(0, 0, [], None, SETUP, straight).apply(records)
 
-    partition = Partition(0, 0, [], SETUP, bumpy)
+    partition = Partition(0, 0, [], None, SETUP, bumpy)
     assert not partition.apply(records[:3] + records[5:])
     assert partition.next_offset == 3
     assert partition.apply(records)
@@ -41,25 +43,49 @@ def test_holes_and_repeats_change_nothing(records):
 
 def test_half_a_checkpoint_replays_only_the_camera_that_was_not_saved(records):
     first, second = Collected(), Collected()
-    partition = Partition(0, 0, [], SETUP, first)
+    partition = Partition(0, 0, [], None, SETUP, first)
     partition.apply(records)
     a, b = partition.take_snapshots()
     assert partition.take_snapshots() == []
 
-    successor = Partition(0, 0, [a], SETUP, second)
+    successor = Partition(0, 0, [a], None, SETUP, second)
     successor.apply(records)
     assert second.events == [event for event in first.events if event.camera == "b"]
     assert successor.take_snapshots() == [b]
 
 
-def test_one_cameras_failure_does_not_stop_another(records):
-    outputs = Collected()
-    partition = Partition(0, 0, [], SETUP, outputs)
+@pytest.mark.parametrize("saved_after", [0, 2])
+def test_a_record_that_fails_halfway_counts_for_nothing_and_stops_no_other(records, monkeypatch, saved_after):
+    without, outputs, snapshots = Collected(), Collected(), {}
+    straight = Partition(0, 0, [], None, SETUP, without)
+    straight.apply([as_stored(record.value, offset) for offset, record in enumerate(records[:4] + records[5:])])
+
+    def fail_after_learning(stage, block):
+        if any(track.id == bad for track in block.tracks.values()):
+            raise RuntimeError("a bug")
+        return process(stage, block)
+
+    process, bad = AlertPolicy.process, Camera("a").apply(decode_record(records[4].value))[0].id
+    monkeypatch.setattr(AlertPolicy, "process", fail_after_learning)
+    partition = Partition(0, 0, [], lambda *key: snapshots[key], SETUP, outputs)
+    partition.apply(records[:saved_after])
+    snapshots |= {snapshot[:2]: snapshot for snapshot in partition.take_snapshots()}
+    partition.committed_offset = saved_after
+    assert not partition.apply(records)
+    assert partition.apply(records[partition.next_offset :])
+
+    assert outputs.dead_letters == [("a", "camera_failed")]
+    assert {event.id: event for event in outputs.events} == {event.id: event for event in without.events}
+    for name in "ab":
+        assert partition.cameras[name].pipeline.to_bytes() == straight.cameras[name].pipeline.to_bytes()
+        assert partition.cameras[name].event_counts == straight.cameras[name].event_counts
+
+
+def test_a_camera_that_cannot_answer_gives_no_answer(records):
+    partition = Partition(0, 0, [], None, SETUP, Collected())
     partition.apply(records[:2])
     broken = partition.cameras["a"].pipeline
-    broken.apply = broken.counts = broken.tick_for = lambda *_: 1 / 0
+    broken.counts = broken.tick_for = lambda *_: 1 / 0
     assert partition.cameras["a"].figures() is None
     assert partition.cameras["a"].tick_for(60) is None
-    assert partition.apply(records[2:])
-    assert outputs.dead_letters == [("a", "camera_failed")] * 4
-    assert partition.cameras["b"].pipeline.counts()["tracks"] == 5
+    assert partition.cameras["b"].figures().tracks == 1

@@ -1,15 +1,16 @@
 import random
 
 import msgspec
+import numpy as np
 import pytest
 
 from clustering.state.documents import UnreadableState
 from streams.camera import Camera
-from streams.events import Anomaly, Assignment, RouteEvent, SceneChange, Summary, encode_event
+from streams.events import Anomaly, Assignment, Notice, RouteEvent, SceneChange, Summary, encode_event
 from streams.messages import TrackEnd
 from streams.records import BatchBuilder
 from tests.streams.feed import EPOCH, Fed, batch, frame, walk
-from tests.streams.hall import eventful, ordinary
+from tests.streams.hall import LEARNED_BY, Hall, crossing, eventful, ordinary
 
 
 def faulty_traffic(rng):
@@ -90,3 +91,40 @@ def test_the_trackers_word_ends_a_track():
 def test_unreadable_state_is_refused(data, cause):
     with pytest.raises(UnreadableState, match=cause):
         Camera.from_bytes(data)
+
+
+@pytest.mark.parametrize("where", ["clustering.class_model.explain", "streams.pipeline.alert.stage.anomaly_of"])
+def test_a_bug_that_one_track_meets_costs_only_that_track(monkeypatch, where):
+    rng = random.Random(4)
+    walks = [crossing(str(n), LEARNED_BY + 2 * n, rng, back=n == 90) for n in range(100)]
+    bodies = [
+        {"track_id": one[0][1], **dict(zip("txy", np.array(one)[:, [0, 2, 3]].astype(float).T.tolist(), strict=True))}
+        for one in walks
+    ]
+    expected = Hall().send(bodies)
+    monkeypatch.setattr(where, lambda *_: 1 / 0)
+    events = Hall().send(bodies)
+    (notice,) = (event for event in events if isinstance(event, Notice))
+    assert notice.cause == "track_failed" and "track 90" in notice.message
+
+    def others(events):
+        return [event for event in events if getattr(event, "track_id", "90") != "90"]
+
+    assert others(events) == others(expected) and len(others(events)) == 99
+
+
+def test_strays_and_ghosts_do_not_change_how_tracks_are_split():
+    def sizes(hall):
+        leap = walk("leap", start=3000, dx=5) + walk("leap", start=3005, x=900, dx=5)
+        shift = walk("shift", start=3020, dx=1) + walk("shift", start=3025, x=185, dx=1)
+        events = hall.send(leap + shift) + hall.camera.finish()
+        return [
+            event.sightings
+            for event in events
+            if getattr(event, "track_id", None) in ("leap", "shift") and isinstance(event, Assignment)
+        ]
+
+    strayed, haunted = Hall(), Hall()
+    strayed.send([body for n in range(3) for body in walk(f"stray {n}", 1100 + 10 * n, x=65535, y=65535)])
+    haunted.send([frame(1100 + n / 2, (n, 600, 300)) for n in range(2500)])
+    assert sizes(strayed) == sizes(haunted) == sizes(Hall()) == [50, 50, 100]

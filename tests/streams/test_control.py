@@ -225,3 +225,17 @@ def test_a_restored_camera_obeys_as_one_that_never_stopped():
         restarted.camera = Camera.from_bytes(restarted.camera.to_bytes())
         assert steady.send(part) == restarted.send(part)
     assert steady.camera.to_bytes() == restarted.camera.to_bytes()
+
+
+def test_a_mute_ends_at_the_same_message_whatever_the_batches():
+    def alerts(size):
+        camera, bodies, events = Hall().camera, eventful(), []
+        first = camera.counts()["messages"]
+        order(camera, Mute(["all"], EPOCH + (first + 200) / 10))  # record times step by a tenth of a second
+        for start in range(0, len(bodies), size):
+            events += camera.apply(batch(bodies[start : start + size], first + start))
+        return of(Alert, events), camera.muted
+
+    singly, muted = alerts(1)
+    assert (singly, muted) == alerts(100_000)
+    assert muted["wrong_way"] == 1 and "too_fast" in {alert.kind for alert in singly}

@@ -180,7 +180,7 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
         numbers.update(routes["id"].tolist())
         classes[name] = {
             "age": _part(header, "tracks seconds latest_time"),
-            "scale": _part(header, "origin_x origin_y breadth recent_ends"),
+            "scale": _part(header, "origin_x origin_y breadth recent_ends tracks"),
             "cluster_header": _part(
                 header, "count merged_at_track next_merge_at_track evictions match_factor merge_factor"
             ),

@@ -12,6 +12,13 @@ from clustering.state.tables import f8, i8, record_type
 TRACKS_TO_KNOW_SCENE = 20  # Chosen: by then some track has crossed it
 TRACKS_TO_FORGET_SCENE = 1000  # Chosen: enough to cover it again
 
+# Chosen. A stray is further outside the box than the scene is large. The box takes them in once they are common.
+STRAY_MEMORY = 64.0  # tracks
+COMMON_STRAYS = 0.2
+
+# Chosen. A track with fewer sightings that also moves less than this is a ghost.
+GHOST_SIGHTINGS, GHOST_REACH = 5, 0.03
+
 EXTENT = record_type(
     left=f8(default=np.inf),
     top=f8(default=np.inf),
@@ -20,25 +27,37 @@ EXTENT = record_type(
     span=f8(),  # its diagonal
     earlier_span=f8(),  # of the box before this one
     tracks=i8(),
+    stray_share=f8(),  # of the recent tracks
 )
 
 
 @kernel
 def cover(extent: Record, x: float, y: float) -> None:
-    if not (extent.left <= x <= extent.right and extent.top <= y <= extent.bottom):
+    inside = extent.left <= x <= extent.right and extent.top <= y <= extent.bottom
+    if not inside and (extent.stray_share > COMMON_STRAYS or not _is_stray(extent, x, y)):
         extent.left, extent.right = min(extent.left, x), max(extent.right, x)
         extent.top, extent.bottom = min(extent.top, y), max(extent.bottom, y)
         extent.span = norm(extent.right - extent.left, extent.bottom - extent.top)
 
 
 @kernel
-def count_track(extent: Record) -> None:
-    """The box starts afresh now and then, so that wild positions are forgotten."""
-    extent.tracks += 1
-    if extent.tracks % TRACKS_TO_FORGET_SCENE == 0:
+def count_track(extent: Record, track: Record, reach: float) -> None:
+    """`reach` is how far it ever was from its end. The box starts afresh now and then, to forget wild positions."""
+    if track.sightings < GHOST_SIGHTINGS and reach <= GHOST_REACH * covered_size(extent):
+        return
+    stray = _is_stray(extent, track.x, track.y)
+    extent.stray_share += (stray - extent.stray_share) / STRAY_MEMORY
+    extent.tracks += not stray
+    if not stray and extent.tracks % TRACKS_TO_FORGET_SCENE == 0:
         extent.earlier_span, extent.span = extent.span, 0.0
-        extent.left = extent.top = np.inf
-        extent.right = extent.bottom = -np.inf
+        extent.left = extent.right = track.x
+        extent.top = extent.bottom = track.y
+
+
+@kernel
+def _is_stray(extent: Record, x: float, y: float) -> bool:
+    outside = max(extent.left - x, x - extent.right, extent.top - y, y - extent.bottom)
+    return bool(extent.tracks >= TRACKS_TO_KNOW_SCENE and outside > covered_size(extent))
 
 
 @kernel

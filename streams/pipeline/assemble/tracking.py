@@ -272,10 +272,10 @@ def _finish(state: Assembling, slot: int) -> None:
 
 @kernel
 def _hand_on(state: Assembling, slot: int) -> None:
-    track, points, moved = state.tracks[slot], state.points[slot], False
+    track, points, reach = state.tracks[slot], state.points[slot], 0.0
     for index in range(track.point_count):
-        moved |= points[X, index] != track.x or points[Y, index] != track.y
+        reach = max(reach, abs(points[X, index] - track.x), abs(points[Y, index] - track.y))
     add_track(state.out, state.timing, track, points, True)
     state.counters.tracks += 1
-    state.counters.short_tracks += not moved
-    count_track(state.extent)
+    state.counters.short_tracks += reach == 0
+    count_track(state.extent, track, reach)

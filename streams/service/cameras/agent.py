@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterable
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import faust
@@ -150,7 +151,8 @@ class CameraAgent:
                     f"Delete {self._topics.changelog} too, or start afresh with a new --prefix."
                 )
             start = committed.get(tp) or 0
-            self.partitions[tp.partition] = Partition(tp.partition, start, snapshots, self._setup, self._outputs)
+            saved = partial(self._snapshots.find, tp.partition)
+            self.partitions[tp.partition] = Partition(tp.partition, start, snapshots, saved, self._setup, self._outputs)
         self._loaded = True
         self._report()
         self._health.waiting("cameras", None)

@@ -47,6 +47,9 @@ class Setup:
     def new_camera(self, name: str) -> "LiveCamera":
         return LiveCamera(Camera(name, self.camera, self.model, self.alerts))
 
+    def pipeline_from(self, data: bytes) -> Camera:
+        return Camera.from_bytes(data, self.camera, self.model, self.alerts)
+
     def restore(self, snapshot: Snapshot) -> "LiveCamera":
         try:
             saved = documents.decode("snapshot", snapshot.state, SnapshotState)
@@ -69,6 +72,7 @@ class LiveCamera:
     sources: set[Source] = field(default_factory=set)
     event_counts: EventCounts = field(default_factory=EventCounts)
     heard_at: float = field(default_factory=time.monotonic)
+    guarded_until: float = 0.0  # see Partition
     failed_a_question: bool = False
     reported_offset: int | None = None
     reported_at: float = 0.0
@@ -77,7 +81,10 @@ class LiveCamera:
     publish_at: float = 0.0
 
     def __post_init__(self) -> None:
-        self.pipeline.model.around_merge = metrics.MERGE_SECONDS.time
+        self.use(self.pipeline)
+
+    def use(self, pipeline: Camera) -> None:
+        self.pipeline, pipeline.model.around_merge = pipeline, metrics.MERGE_SECONDS.time
 
     def snapshot(self) -> Snapshot:
         state = SnapshotState(self.pipeline.save(), sorted(self.sources), self.event_counts)

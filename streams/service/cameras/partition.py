@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from streams.control.commands import Action, Command, Import, Query, Refused
 from streams.control.replies import Reply
 from streams.kafka.errors import ServiceError
 from streams.records import HEADER, Batch, decode_record
-from streams.service.cameras.live_camera import FAILED, Setup
+from streams.service.cameras.live_camera import FAILED, LiveCamera, Setup
 from streams.service.checkpoints.snapshots import Snapshot
 from streams.service.observing import metrics
 from streams.service.outputs import Origin, Outputs
@@ -19,25 +20,41 @@ from streams.service.outputs import Origin, Outputs
 log = logging.getLogger(__name__)
 
 
+GUARD_SECONDS = 600.0  # Chosen: a camera that has failed is likely to fail again soon
+
+Saved = Callable[[str, int], Snapshot]  # a camera's snapshot at an offset
+
+
 class Partition:
-    def __init__(self, number: int, offset: int, snapshots: list[Snapshot], setup: Setup, outputs: Outputs) -> None:
+    """A record counts wholly or not at all.
+
+    Copying a camera before each record would cost more than the record does. So one that fails goes back to its
+    snapshot and takes its records again, guarded: now it is copied before each, and the one that fails is undone.
+    """
+
+    def __init__(
+        self, number: int, offset: int, snapshots: list[Snapshot], saved: Saved, setup: Setup, outputs: Outputs
+    ) -> None:
         self.number = number
         self.next_offset = self.committed_offset = offset
         self.end_offset = 0  # as last seen by a client other than Faust's, which may have stalled unseen
         self.unsaved_since: float | None = None
         self._timed_at = 0.0
+        self._saved = saved
         self._setup = setup
         self._outputs = outputs
         self.cameras = {snapshot.camera: setup.restore(snapshot) for snapshot in snapshots}
 
     def apply(self, records: list[ConsumerRecord]) -> bool:
-        """Apply each record once, in order. False means that some are missing: read again from `next_offset`."""
+        """Apply each record once, in order. False means that it needs others first: read again from `next_offset`."""
         now = time.monotonic()
         for record in records:
             if record.offset > self.next_offset:
                 return False
             if record.offset == self.next_offset:
-                self._apply(record, now)
+                if not self._apply(record, now):
+                    self.next_offset = self.committed_offset
+                    return False
                 self.next_offset += 1
                 self.unsaved_since = self.unsaved_since or now
         return True
@@ -53,7 +70,8 @@ class Partition:
         self.unsaved_since = None
         return snapshots
 
-    def _apply(self, stored: ConsumerRecord, now: float) -> None:
+    def _apply(self, stored: ConsumerRecord, now: float) -> bool:
+        """False if its camera has gone back to its snapshot."""
         try:
             record = decode_record(stored.value or b"")
         except msgspec.DecodeError as error:
@@ -63,12 +81,12 @@ class Partition:
             ) from None
         if isinstance(record, Query):
             self._outputs.reply(record.id, self._answer(record))
-            return
+            return True
         camera = self.cameras.get(record.camera)
         if camera is None:
             camera = self.cameras[record.camera] = self._setup.new_camera(record.camera)
         if stored.offset <= camera.offset:
-            return  # saved by a checkpoint that did not live to commit
+            return True  # saved by a checkpoint that did not live to commit
         camera.offset = stored.offset
         if isinstance(record, Batch):
             camera.sources.update(record.sources)
@@ -76,14 +94,19 @@ class Partition:
             if self._timed_at != now:
                 self._timed_at = now
                 _observe_latency(record)
-        refusal = None
+        refusal, undo = None, camera.pipeline.to_bytes() if now < camera.guarded_until else None
         try:
             events = camera.pipeline.apply(record)
         except Refused as error:
             refusal = str(error)
         except (MemoryError, OSError):
             raise  # the machine's fault, so a replay may do better
-        except Exception as error:  # a replay would fail here again, and hold up every other camera
+        except Exception as error:  # stopping would hold up every other camera, and a replay would fail here again
+            camera.guarded_until = now + GUARD_SECONDS
+            if undo is None:
+                self._go_back_to_snapshot(camera)
+                return False
+            camera.use(self._setup.pipeline_from(undo))
             log.exception("Camera %r failed on a record", record.camera)
             origin = Origin(record.camera, stored.topic, self.number, stored.offset)
             self._outputs.dead_letter(origin, stored.value, "camera_failed", repr(error))
@@ -95,6 +118,15 @@ class Partition:
         if isinstance(record, Command):
             log.info("Camera %r: %s: %s", record.camera, _in_words(record.action), refusal or "done")
             self._outputs.reply(record.id, Reply(refusal=refusal) if refusal else camera.describe())
+        return True
+
+    def _go_back_to_snapshot(self, camera: LiveCamera) -> None:
+        name, offset = camera.pipeline.name, camera.saved_offset
+        log.warning("Camera %r failed, and takes its records again from its last snapshot", name)
+        self.cameras[name] = (
+            self._setup.restore(self._saved(name, offset)) if offset >= 0 else self._setup.new_camera(name)
+        )
+        self.cameras[name].guarded_until = camera.guarded_until
 
     def _answer(self, query: Query) -> Reply:
         if query.camera is None:

@@ -93,6 +93,13 @@ class Snapshots:
                 newest[camera] = Snapshot(camera, int(offset), state)
         return list(newest.values())
 
+    def find(self, partition: int, camera: str, offset: int) -> Snapshot:
+        """One that this worker loaded or saved."""
+        state = faust_internals.stored_value(self._table, partition, Snapshot(camera, offset, b"").key)
+        if state is None:  # see `flush`
+            raise ServiceError(f"The local table lacks the snapshot of camera {camera!r}. The next start restores it.")
+        return Snapshot(camera, offset, state)
+
     def save(self, partition: int, snapshots: list[Snapshot]) -> None:
         """Queue snapshots that are newer than any loaded or saved. They are safe once `flush` returns."""
         keys = self._keys[partition]

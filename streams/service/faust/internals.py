@@ -55,6 +55,10 @@ def stored_items(table: Any, partition: int) -> Iterator[tuple[bytes, bytes]]:
     return table.data._visible_items(table.data._db_for_partition(partition))
 
 
+def stored_value(table: Any, partition: int, key: bytes) -> bytes | None:
+    return table.data._db_for_partition(partition).get(key)
+
+
 def store(table: Any, partition: int, items: Iterable[tuple[bytes, bytes | None]], changelog_offset: int) -> None:
     """Apply changelog records to the local table, and note how far it has got, in one atomic write."""
     batch = WriteBatch(raw_mode=True)
