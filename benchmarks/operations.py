@@ -41,7 +41,7 @@ def main() -> None:
         start_worker(site).ready()
         broker.send(site.source("all"), tracks)
         wait_for(lambda: broker.applied(site, site.source("all")), "the tracks")
-        client = ControlClient(KafkaSettings(broker.address), site.topics, patience=20)
+        client = ControlClient(KafkaSettings(broker.address), site.topics, timeout=20)
         report("An export, from request to reply through Kafka", partial(client.look_up, camera.name, model=True))
         report("An import, likewise", partial(client.order, camera.name, Import(model)))
         client.close()

@@ -13,7 +13,7 @@ AnomalyKind = Literal[Kind, "forbidden_route"]
 AlertKind = Literal[AnomalyKind, "summary", "surge", "scene_change"]
 FORBIDDEN: Final = "forbidden_route"
 
-_FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # within the years that a datetime holds
+_FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # Derived: within the years that a datetime holds
 
 
 class Assignment(msgspec.Struct, tag="assignment", gc=False):

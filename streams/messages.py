@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+# Chosen: limits on what one message may hold.
 MAX_MESSAGE_BYTES = 4 * 2**20
 MAX_FRAME_OBJECTS = 5_000
 MAX_TRACK_POINTS = 100_000

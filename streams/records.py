@@ -11,7 +11,7 @@ from streams.control.commands import Command, Query
 from streams.messages import Frame, Message, WholeTrack
 
 FRAMES, WHOLE_TRACK, TRACK_END = range(3)
-NO_SOURCE = -1
+NO_SOURCE = -1  # Chosen: no place in a list of sources is negative
 
 HEADER = np.dtype(
     [

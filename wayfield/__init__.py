@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from wayfield.grouping.files import group_file as group_file
 
 # Loaded on first use, so that the command line starts without numpy and numba.
-_HOMES = {
+_MODULES = {
     "Track": "clustering.track",
     "RouteModel": "clustering.model",
     "ModelSettings": "clustering.settings",
@@ -44,14 +44,14 @@ _HOMES = {
     "GroupedFile": "wayfield.grouping.files",
     "group_file": "wayfield.grouping.files",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *_HOMES]
+    return [*globals(), *_MODULES]

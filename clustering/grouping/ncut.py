@@ -14,12 +14,15 @@ from clustering.grouping.distances import Distances
 from clustering.grouping.settings import CannotGroup
 from clustering.jit import kernel
 
+# Tuned: on the scenes in docs/grouping.md.
 LANDMARKS_PER_GROUP = 6
 LEAST_LANDMARKS, MOST_LANDMARKS = 72, 1000
+
+# Chosen.
 LINKS = 12  # from each piece
-WEAKEST_LINK = 1e-6
+WEAKEST_LINK = 1e-6  # added to every link, so that none is zero
 SAMPLE = 3000  # pieces that settle where the groups lie among the eigenvectors
-CHUNK = 10_000
+CHUNK = 10_000  # pieces labelled at a time, which bounds memory
 
 
 def ncut_labels(distances: Distances, groups: int) -> Array:

@@ -10,7 +10,8 @@ from clustering.geometry.lines import norm, resampled
 from clustering.jit import kernel
 from clustering.track import Track
 
-POINTS = 17
+# Chosen.
+POINTS = 17  # in each piece
 TOLERANCE = 0.04  # how far a piece may stray from a straight line, as a share of the scene's size
 
 

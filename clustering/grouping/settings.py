@@ -7,6 +7,7 @@ from typing import Literal, get_args
 Method = Literal["greedy", "ncut"]
 Similarity = Literal["euclidean", "dtw"]
 
+# Chosen: limits on time and memory.
 MAX_GREEDY_PIECES = 15_000  # a table of all pairs then takes 900 MB
 MAX_PIECES = 500_000
 MAX_NCUT_GROUPS = 300

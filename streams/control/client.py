@@ -19,10 +19,10 @@ from streams.records import encode_record
 
 
 class ControlClient:
-    """Its methods raise ServiceError if there is no answer within `patience` seconds."""
+    """Its methods raise ServiceError if there is no answer within `timeout` seconds."""
 
-    def __init__(self, kafka: KafkaSettings, topics: Topics, patience: float) -> None:
-        self._topics, self._patience = topics, patience
+    def __init__(self, kafka: KafkaSettings, topics: Topics, timeout: float) -> None:
+        self._topics, self._timeout = topics, timeout
         _, metadata = connect(kafka)
         for name in (topics.by_camera, topics.changelog, topics.replies):
             if name not in metadata.topics:
@@ -59,7 +59,7 @@ class ControlClient:
             key = (request.camera or "").encode()
             self._producer.send(self._topics.by_camera, key, encode_record(request), partition=partition)
         waiting, replies = {request.id.encode() for request in requests.values()}, []
-        deadline = time.monotonic() + self._patience
+        deadline = time.monotonic() + self._timeout
         while waiting:
             self._producer.check()
             if time.monotonic() > deadline:
@@ -82,6 +82,6 @@ class ControlClient:
             else "Nothing was changed."
         )
         return (
-            f"No worker answered{share} within {self._patience:g} s. {outcome} Check that one is running with "
+            f"No worker answered{share} within {self._timeout:g} s. {outcome} Check that one is running with "
             f"--prefix {self._topics.settings.prefix}; if it is working through a backlog, raise --wait."
         )

@@ -6,7 +6,7 @@ import msgspec
 
 from streams.events import AlertKind
 
-MAX_NAME_LENGTH = 80
+MAX_NAME_LENGTH = 80  # Chosen: a route's name fits on one line
 MuteKind = Literal["all", AlertKind]
 
 

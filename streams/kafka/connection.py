@@ -11,8 +11,9 @@ from confluent_kafka.admin import AdminClient, ClusterMetadata
 from streams.kafka.errors import ServiceError
 from streams.kafka.settings import KafkaSettings
 
-CONNECT_SECONDS = 10
-_TRY_SECONDS = 1.0
+# Chosen.
+CONNECT_SECONDS = 10  # the longest wait for a broker's answer
+_TRY_SECONDS = 1.0  # for the first request; each later one waits longer
 
 
 class Unreachable(ServiceError):

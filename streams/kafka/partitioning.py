@@ -21,7 +21,7 @@ from streams.kafka.topics import Topics
 log = logging.getLogger(__name__)
 
 KEY_END = b"@layout"
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60  # Chosen: a new topic may have no leader yet
 
 
 class Partitioning(msgspec.Struct, tag="layout/1", array_like=True, frozen=True):
@@ -34,9 +34,9 @@ def partition_of(camera: str, partitions: int) -> int:
     return zlib.crc32(camera.encode()) % partitions
 
 
-def read_partitioning(consumer: Consumer, topics: Topics, patience: float) -> Partitioning:
+def read_partitioning(consumer: Consumer, topics: Topics, timeout: float) -> Partitioning:
     consumer.assign([TopicPartition(topics.changelog, 0, 0)])
-    first: Any = consumer.poll(patience)
+    first: Any = consumer.poll(timeout)
     if first is None or first.error():
         raise ServiceError(f"Cannot read {topics.changelog}: {first.error().str() if first else 'no answer'}")
     try:
@@ -52,7 +52,7 @@ def agree_on_partitioning(kafka: KafkaSettings, topics: Topics, partitions: int)
     """Read it, or propose one if the changelog is empty. Of workers that start together, the first wins."""
     with closing(reader(kafka, topics.intake_group, wait_ms=50)) as consumer:
         try:
-            _, end = consumer.get_watermark_offsets(TopicPartition(topics.changelog, 0), timeout=_PATIENCE_SECONDS)
+            _, end = consumer.get_watermark_offsets(TopicPartition(topics.changelog, 0), timeout=_TIMEOUT_SECONDS)
         except KafkaException as error:
             if error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
                 raise ServiceError(f"Cannot read {topics.changelog}: {error.args[0].str()}") from None
@@ -62,7 +62,7 @@ def agree_on_partitioning(kafka: KafkaSettings, topics: Topics, partitions: int)
             key = proposal.id.encode() + KEY_END
             producer.send(topics.changelog, key, msgspec.msgpack.encode(proposal), partition=0)
             producer.flush()
-        partitioning = read_partitioning(consumer, topics, _PATIENCE_SECONDS)
+        partitioning = read_partitioning(consumer, topics, _TIMEOUT_SECONDS)
     if partitioning.partitions > partitions:
         raise ServiceError(
             f"The cameras use {partitioning.partitions} partitions, but {topics.changelog} has {partitions}."

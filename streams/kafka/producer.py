@@ -12,8 +12,8 @@ from streams.kafka.errors import ServiceError
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import MAX_RECORD_BYTES
 
-PATIENCE_SECONDS = 300
-BY_KEY = -1  # in place of a partition
+ACK_TIMEOUT_SECONDS = 300  # Chosen: long enough for a broker to restart
+BY_KEY = -1  # Derived: librdkafka's value in place of a partition
 
 
 class Producer:
@@ -61,10 +61,10 @@ class Producer:
 
     def flush(self) -> None:
         """Return once Kafka has acknowledged all that was sent."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + ACK_TIMEOUT_SECONDS
         while self._wait(self._client.flush, 1.0):
             if time.monotonic() > deadline:
-                self._failure = f"Kafka has not acknowledged a write for {PATIENCE_SECONDS} s"
+                self._failure = f"Kafka has not acknowledged a write for {ACK_TIMEOUT_SECONDS} s"
 
     def _wait(self, call: Callable[[float], int], seconds: float) -> int:
         if not self._failure:

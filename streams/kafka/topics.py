@@ -15,8 +15,11 @@ from streams.sources import Sources
 
 log = logging.getLogger(__name__)
 
+# Chosen.
 MAX_RECORD_BYTES = 16 << 20  # room for a camera's state, or for a dead letter that holds a large message
 OUTPUT_PARTITIONS = 6
+
+# Derived.
 _MINUTE_MS = 60_000
 _DAY_MS = 24 * 60 * _MINUTE_MS
 

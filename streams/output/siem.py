@@ -14,12 +14,12 @@ from streams.settings import AlertFormat
 PRODUCT, VERSION = "wayfield", version("wayfield")
 ECS_VERSION, OCSF_VERSION = "9.4.0", "1.8.0"
 
-_ECS_SEVERITIES = {"low": 21, "medium": 47, "high": 73, "critical": 99}  # as Elastic's own rules number them
-_OCSF_SEVERITIES = {"low": 2, "medium": 3, "high": 4, "critical": 5}
-_CEF_SEVERITIES = {"low": 3, "medium": 5, "high": 7, "critical": 9}
+_ECS_SEVERITIES = {"low": 21, "medium": 47, "high": 73, "critical": 99}  # Derived: as Elastic's own rules number them
+_OCSF_SEVERITIES = {"low": 2, "medium": 3, "high": 4, "critical": 5}  # Derived: OCSF's severity_id
+_CEF_SEVERITIES = {"low": 3, "medium": 5, "high": 7, "critical": 9}  # Chosen: spread over CEF's 0 to 10
 _CEF_ESCAPES = str.maketrans({"\\": "\\\\", "=": "\\=", "\n": "\\n", "\r": "\\r"})
-_CEF_LENGTHS = {"deviceExternalId": 255, "msg": 1023}
-_CEF_LONGEST = 4000
+_CEF_LENGTHS = {"deviceExternalId": 255, "msg": 1023}  # Derived: CEF's limits on these fields
+_CEF_LONGEST = 4000  # Derived: CEF's limit on a custom string
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 

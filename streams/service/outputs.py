@@ -19,6 +19,7 @@ from streams.settings import AlertFormat
 
 log = logging.getLogger(__name__)
 
+# Chosen: bad input must not flood the log or swell its dead letter.
 _SECONDS_BETWEEN_WARNINGS = 60
 _MAX_ERROR_LENGTH = 1000
 

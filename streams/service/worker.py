@@ -74,8 +74,8 @@ def run_worker(
 
 def _wait_for_cluster(kafka: KafkaSettings, topics: Topics, health: Health) -> int:
     """Kafka may be starting too."""
-    patience = topics.settings.connect_seconds
-    deadline, told = time.monotonic() + patience, False
+    timeout = topics.settings.connect_seconds
+    deadline, told = time.monotonic() + timeout, False
     health.waiting("kafka", "no answer from the brokers")
     while True:
         try:
@@ -84,7 +84,7 @@ def _wait_for_cluster(kafka: KafkaSettings, topics: Topics, health: Health) -> i
             if time.monotonic() > deadline:
                 raise
             if not told:
-                log.warning("%s Trying for up to %g s.", error, patience)
+                log.warning("%s Trying for up to %g s.", error, timeout)
             told = True
         for loop in LOOPS:
             health.moved(loop)

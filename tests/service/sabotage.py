@@ -116,7 +116,7 @@ def slow_to_learn():
     """So that a small flood outruns the camera agent, on any machine."""
     apply = Camera.apply
     Camera.apply = lambda camera, record: time.sleep(0.25 * (camera.name == "flood")) or apply(camera, record)
-    backpressure.STRETCH_BYTES //= 8
+    backpressure.CHUNK_BYTES //= 8
 
 
 def fail_after_track(track_id):

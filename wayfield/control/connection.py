@@ -1,4 +1,4 @@
-"""The options that lead to an installation, and the look at a camera that comes before each command."""
+"""The options that lead to an installation, and the query about a camera that comes before each command."""
 
 import difflib
 import functools

@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?)([smhd])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}  # Derived: the length of each unit
 
 
 class Until(click.ParamType):

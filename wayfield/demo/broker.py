@@ -12,7 +12,7 @@ from typing import Any
 from confluent_kafka import cimpl
 
 _library = ctypes.CDLL(cimpl.__file__)  # symbols are found in the librdkafka that it links to
-_PRODUCER = 0
+_PRODUCER = 0  # Derived: librdkafka's RD_KAFKA_PRODUCER
 
 
 def _call(name: str, returns: Any, *arguments: Any) -> Any:

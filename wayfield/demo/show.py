@@ -22,8 +22,9 @@ from wayfield.simulator.camera import cameras_of
 from wayfield.simulator.hub import MONDAY_MORNING
 
 HUB = Hub()
-PATIENCE_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
-SILENT_SECONDS = 120
+# Chosen.
+START_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
+SILENT_SECONDS = 120  # the demo gives up after this long without an event
 
 
 def show(out: Path, seconds: float) -> None:
@@ -69,7 +70,7 @@ def show(out: Path, seconds: float) -> None:
 
 def _await_ready(worker: Child, port: int) -> None:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         worker.check()
         with suppress(OSError), direct.open(f"http://127.0.0.1:{port}/readyz", timeout=2):

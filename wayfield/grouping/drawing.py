@@ -11,10 +11,11 @@ from wayfield.report.canvas import Canvas, arrowhead, headings, path_data
 from wayfield.report.content import Trail
 from wayfield.report.route_map import RouteMap, route_colour
 
+# Chosen: for a drawing that is easy to read.
 COMPONENTS = 3
 DEVIATIONS = 2  # how far from the mean a component is drawn
 MAP_PIECES, CARD_PIECES = 400, 30
-CLOSE_UP = 1000, 620
+CLOSE_UP = 1000, 620  # width and height
 
 
 class Arrow(NamedTuple):

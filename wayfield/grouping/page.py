@@ -12,7 +12,7 @@ from wayfield.grouping.drawing import CLOSE_UP, DEVIATIONS, card, group_map
 from wayfield.report.page import MAX_DRAWN_CAMERAS
 from wayfield.report.templating import templates_of
 
-MAX_CARDS = 1500  # on the whole page, which keeps it near 15 MB
+MAX_CARDS = 1500  # Chosen: on the whole page, which keeps it near 15 MB
 
 _templates = templates_of("wayfield.grouping")
 

@@ -17,7 +17,7 @@ from streams.settings import CameraSettings
 from wayfield.files.opening import open_recording
 from wayfield.files.settings import FileSettings
 
-SHOWN_PROBLEMS = 5
+SHOWN_PROBLEMS = 5  # Chosen: enough to show what is wrong
 
 
 class CutFile(NamedTuple):

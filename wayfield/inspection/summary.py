@@ -13,7 +13,7 @@ from wayfield.inspection import topic
 from wayfield.inspection.survey import CameraSurvey, camera_table, faults, optional_settings, printable, survey
 from wayfield.words import counted
 
-LISTED_PROBLEMS = 5
+LISTED_PROBLEMS = 5  # Chosen: enough to show what is wrong
 
 
 def of_topic(name: str, count: int, source_prefix: str, kafka: KafkaSettings, settings: CameraSettings) -> str:

@@ -14,7 +14,7 @@ from streams.records import Batch
 from streams.settings import CameraSettings
 from wayfield.words import counted
 
-LISTED_CAMERAS = 20
+LISTED_CAMERAS = 20  # Chosen: about a screenful
 
 
 @dataclass

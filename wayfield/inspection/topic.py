@@ -17,8 +17,9 @@ from streams.records import Batch, BatchBuilder
 from streams.sources import SourceTopic
 from wayfield.words import counted
 
-WAIT_SECONDS = 10
-MOST_BYTES = 256 << 20
+# Chosen.
+WAIT_SECONDS = 10  # for each answer from Kafka
+MOST_BYTES = 256 << 20  # the sample is held in memory
 TRIAL_MESSAGES = 300  # enough to tell the format and where the camera's name is
 _CAMERA_HEADER = re.compile("camera|sensor|device|mqtt.*topic", re.IGNORECASE)
 

@@ -21,16 +21,17 @@ from wayfield.report.templating import moment, templates_of
 
 log = logging.getLogger(__name__)
 
+# Chosen.
 LISTED_CAMERAS = 500
 PICTURED_CAMERAS = 6
 MARKED_ANOMALIES = 3
 MARKED_SECONDS = 3600  # before the camera's last sighting
-SILENT_SECONDS = 15 * 60
+SILENT_SECONDS = 15 * 60  # as in the Prometheus rule WayfieldCameraSilent
 
 _templates = templates_of("wayfield.pages")
 
 
-class Standing(NamedTuple):
+class Overview(NamedTuple):
     """A camera as a person would sum it up."""
 
     figures: Figures
@@ -69,15 +70,15 @@ class Site:
             room_for=anomalies,
         )
         marked = [a for a in anomalies[:MARKED_ANOMALIES] if a.time > (figures.last_sighting or 0) - MARKED_SECONDS]
-        standing = _standing(figures)
+        overview = _overview(figures)
         if path == "/map.svg":
             seen = [f"last sighting {moment(figures.last_sighting)}"] if figures.last_sighting is not None else []
-            caption = " · ".join([name, *standing.states, *seen])
+            caption = " · ".join([name, *overview.states, *seen])
             return Response(drawing.svg(f"Routes of {name}", marked, caption), "image/svg+xml")
         if picture and not drawing.picture:
             note = "The picture is left out, because the tracks' positions are not its pixels."
         page = _templates.get_template("live_camera.html").render(
-            standing=standing,
+            overview=overview,
             map=drawing,
             alerts=scene.alerts,
             anomalies=anomalies,
@@ -103,10 +104,10 @@ def _loaded(path: Path, changed_at: int) -> Picture:
 
 
 def _fleet(cameras: list[Figures], find: str) -> str:
-    standings = sorted(map(_standing, cameras), key=lambda s: (not s.silent, -s.alerts, s.figures.camera))
-    found = [standing for standing in standings if find.casefold() in standing.figures.camera.casefold()]
+    overviews = sorted(map(_overview, cameras), key=lambda s: (not s.silent, -s.alerts, s.figures.camera))
+    found = [overview for overview in overviews if find.casefold() in overview.figures.camera.casefold()]
     return _templates.get_template("fleet.html").render(
-        cameras=standings,
+        cameras=overviews,
         found=len(found),
         listed=found[:LISTED_CAMERAS],
         pictured=found[:PICTURED_CAMERAS],
@@ -115,7 +116,7 @@ def _fleet(cameras: list[Figures], find: str) -> str:
     )
 
 
-def _standing(figures: Figures) -> Standing:
+def _overview(figures: Figures) -> Overview:
     now = time.time()
     quiet = None if figures.heard_at is None else max(0.0, now - figures.heard_at)
     silent = quiet is not None and quiet > SILENT_SECONDS
@@ -130,7 +131,7 @@ def _standing(figures: Figures) -> Standing:
     camera_now = (figures.last_sighting or 0) + (quiet or 0)  # alerts are timed by the camera's clock
     alerts = sum(at > camera_now - 3600 for at in figures.alert_times)
     holding = [state for state, holds in states.items() if holds]
-    return Standing(figures, urlencode({"name": figures.camera}), quiet, silent, alerts, holding)
+    return Overview(figures, urlencode({"name": figures.camera}), quiet, silent, alerts, holding)
 
 
 def _anomalies(scene: Scene) -> list[Anomaly]:

@@ -16,6 +16,7 @@ from wayfield.replay.outputs import Outputs
 from wayfield.replay.spill import Spill
 from wayfield.report import Anomaly, CameraReport, Published, Trail
 
+# Chosen: the most that is kept for one camera's report, so that memory stays flat.
 TRAILS = 400
 ANOMALIES = 24
 LISTED_ALERTS = 200
@@ -29,7 +30,7 @@ class CameraRun:
         self._tracks = 0
         self._alerts = self._held_back = 0
         self._published: list[Published] = []
-        self._oddest: list[tuple[float, int, Anomaly]] = []  # a heap
+        self._top_scoring: list[tuple[float, int, Anomaly]] = []  # a heap
         self._history: list[tuple[float, Census]] = []
         self._history_stride = 1
         self._start, self._end = math.inf, -math.inf
@@ -42,17 +43,17 @@ class CameraRun:
                 self._publish(self._camera.apply(record))
             self._publish(self._camera.finish())
             self._camera.on_track = None
-            return self._look_back()
+            return self._final_report()
 
     def _keep(self, track: SeenTrack) -> None:
         verdict = track.verdict
         assert track.assignment
         self._spill.add(track.assignment, track.points)
-        high = verdict.score > (self._oddest[0][0] if len(self._oddest) == ANOMALIES else 0)
+        high = verdict.score > (self._top_scoring[0][0] if len(self._top_scoring) == ANOMALIES else 0)
         if high and (verdict.findings or track.warm):
-            push = heapq.heappushpop if len(self._oddest) == ANOMALIES else heapq.heappush
+            push = heapq.heappushpop if len(self._top_scoring) == ANOMALIES else heapq.heappush
             drawn = _drawn(track, self._camera.route_names)
-            push(self._oddest, (verdict.score, self._tracks, drawn))
+            push(self._top_scoring, (verdict.score, self._tracks, drawn))
         self._start, self._end = min(self._start, track.start), max(self._end, track.end)
         if self._tracks % self._history_stride == 0:
             self._history.append((self._end, self._camera.model.census()))
@@ -79,7 +80,7 @@ class CameraRun:
         if len(self._published) < LISTED_ALERTS:
             self._published.append(Published(alert.time.timestamp(), alert.kind, alert.severity, alert.message))
 
-    def _look_back(self) -> CameraReport:
+    def _final_report(self) -> CameraReport:
         model = self._camera.model
         by_route: Counter[str] = Counter()
         flagged: Counter[str] = Counter()
@@ -95,7 +96,7 @@ class CameraRun:
                 trails.append(Trail(tracks.points_of(place)[1:].T.copy(), final_routes[place]))
             done += len(assignments)
         start, end = (self._start, self._end) if self._tracks else (0.0, 0.0)
-        anomalies = [anomaly for _, _, anomaly in self._oddest]
+        anomalies = [anomaly for _, _, anomaly in self._top_scoring]
         history = [*self._history, (end, model.census())]
         name, routes = self._camera.name, model.routes()
         return CameraReport(

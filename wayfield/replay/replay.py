@@ -23,8 +23,8 @@ from wayfield.report import CameraReport, write_report
 from wayfield.report.picture import load_picture, pictures_in
 
 BAD_ROWS_FILE = "bad-rows.txt"
-SHOWN_PROBLEMS = 5
-KEPT_TRAILS = 12_000  # of all cameras together; the report draws no more
+SHOWN_PROBLEMS = 5  # Chosen: BAD_ROWS_FILE lists more
+KEPT_TRAILS = 12_000  # Chosen: of all cameras together; the report draws no more
 
 
 class Summary(NamedTuple):

@@ -10,7 +10,7 @@ from clustering.state.tables import i8, record_type
 from clustering.track_columns import TrackColumns
 from streams.events import Assignment
 
-BLOCK_TRACKS = 256
+BLOCK_TRACKS = 256  # Chosen: tracks held in memory before they are written
 _ENTRY = record_type(first=i8(), stop=i8(), object_class=i8())
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[list[Assignment], list[int], bytearray]).decode

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-WIDTH, MAX_HEIGHT = 1000, 800
+WIDTH, MAX_HEIGHT = 1000, 800  # Chosen: in SVG units
 
 
 class Canvas(NamedTuple):

@@ -10,7 +10,7 @@ from clustering.results import Census
 from wayfield.report.canvas import path_data
 from wayfield.report.templating import templates
 
-LEFT, RIGHT, TOP, BOTTOM = 36, 392, 10, 130
+LEFT, RIGHT, TOP, BOTTOM = 36, 392, 10, 130  # Chosen: the plot's edges, in SVG units
 SERIES = (
     ("clusters", "Clusters", "#8a95a1"),
     ("mature_clusters", "Mature", "#e07b00"),

@@ -11,6 +11,7 @@ from wayfield.report.picture import load_picture
 from wayfield.report.route_map import RouteMap
 from wayfield.report.templating import templates
 
+# Chosen.
 MAX_DRAWN_CAMERAS = 300  # the rest have only their row in the table of cameras
 LEAST_RATE_SECONDS = 1800  # a budget starts with an hour's worth, so less than this says little about a rate
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from PIL import Image, ImageEnhance, ImageStat
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
-BRIGHTNESS = 205  # of 255: the least mean at which lines stand out from a picture
+BRIGHTNESS = 205  # Chosen: the least mean, out of 255, at which lines stand out from a picture
 
 
 class Picture(NamedTuple):

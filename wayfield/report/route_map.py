@@ -22,6 +22,8 @@ PALETTE = (
     "#b8920a", "#00695c", "#7b1f7a", "#4f8fe8", "#4a9a2a", "#b5628a", "#28527a", "#c2662d",
 )  # fmt: skip
 NO_ROUTE = "#66707a"
+
+# Chosen: for a map that is easy to read.
 LINE_POINTS = 32
 MIDWAY = 12  # the point that has a second arrow, since arrows at a busy door hide each other
 TRAIL_POINTS = 28
@@ -48,7 +50,7 @@ class Stroke(NamedTuple):
     prominent: bool
 
 
-class Mark(NamedTuple):
+class Marker(NamedTuple):
     """A numbered anomaly on the map."""
 
     line: str
@@ -99,9 +101,9 @@ class RouteMap:
         trails = defaultdict(list)
         for trail in self.trails:
             trails[route_colour(trail.route)].append(path_data(self.canvas.place(trail.points, TRAIL_POINTS), 0))
-        marks = [self._mark(anomaly) for anomaly in anomalies]
+        markers = [self._marker(anomaly) for anomaly in anomalies]
         template = templates.get_template("route_map.svg")
-        return Markup(template.render(map=self, trails=trails, title=title, marks=marks, caption=caption))
+        return Markup(template.render(map=self, trails=trails, title=title, markers=markers, caption=caption))
 
     def anomaly_svg(self, anomaly: Anomaly) -> Markup:
         """One track over the routes. It borrows its background from `svg()`, which must be in the same page."""
@@ -118,14 +120,14 @@ class RouteMap:
         )
         return Markup(drawing)
 
-    def _mark(self, anomaly: Anomaly) -> Mark:
+    def _marker(self, anomaly: Anomaly) -> Marker:
         points, corner = self.canvas.place(anomaly.points), (self.canvas.width - 12, self.canvas.height - 12)
         (spot,) = self.canvas.place([anomaly.x, anomaly.y]).clip(12, corner).round().tolist()
         for stroke in self.strokes:  # step aside from a label
             x, y = stroke.label
             if stroke.prominent and abs(spot[0] - x) < stroke.text_width / 2 + 11 and abs(spot[1] - y) < 22:
                 spot[1] = y + (23 if spot[1] > y else -23)
-        return Mark(path_data(points, 0), _last_arrow(points, 11), spot, anomaly.message)
+        return Marker(path_data(points, 0), _last_arrow(points, 11), spot, anomaly.message)
 
 
 def _last_arrow(points: np.ndarray, size: float) -> str:

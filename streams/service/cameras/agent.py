@@ -29,14 +29,16 @@ from streams.service.outputs import Outputs
 
 log = logging.getLogger(__name__)
 
-ROUND_SECONDS = 0.25
-REPORT_SECONDS = 1.0
-STUCK_SECONDS = 2.0
+# Chosen.
+ROUND_SECONDS = 0.25  # between rounds of periodic work
+REPORT_SECONDS = 1.0  # between updates of the metrics
+STUCK_SECONDS = 2.0  # behind with nothing applied for this long, the agent seeks to fetch again
+
 # A fetch costs aiokafka milliseconds, so they are paced: the longest wait in ms, and the bytes that end it early.
-WHEN_IDLE = (1000, 1)
-WHEN_BUSY = (30, 256 << 10)
-WHEN_RECOVERING = (50, 1)  # every question about offsets waits behind the fetch
-BUSY_RECORDS = 10  # in a round
+WHEN_IDLE = (1000, 1)  # Chosen: the first byte ends the wait, so a long one delays nothing
+WHEN_BUSY = (30, 256 << 10)  # Tuned: the wait, on the latency from frame to event at half load
+WHEN_RECOVERING = (50, 1)  # Chosen: every question about offsets waits behind the fetch
+BUSY_RECORDS = 10  # Chosen: this many in a round count as busy
 # How aiokafka answers a question about offsets during a rebalance or an outage. If it lasts, the watchdog steps in.
 _INTERRUPTIONS = (KafkaError, TimeoutError, AssertionError)
 
@@ -67,10 +69,10 @@ class CameraAgent:
         self._app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
 
     async def run(self) -> None:
-        """Keep house until the worker stops, then save."""
+        """Do the periodic work until the worker stops, then save."""
         while not self._health.stopping.is_set():
             try:
-                await (self._keep_house() if self._loaded else self._load())
+                await (self._do_periodic_work() if self._loaded else self._load())
             except _INTERRUPTIONS as error:
                 log.debug("Will ask Kafka again after %r", error)
             await asyncio.sleep(ROUND_SECONDS)
@@ -118,7 +120,7 @@ class CameraAgent:
             await self.checkpoint(unsaved)
 
     async def _load(self) -> None:
-        """Once the group has settled, restore the table and bring this worker's cameras to life."""
+        """Once the group has settled, restore the table and load this worker's cameras."""
         consumer, recovery, rebalances = self._app.consumer, self._app.tables.recovery, self._rebalances
 
         def overtaken() -> bool:
@@ -159,9 +161,9 @@ class CameraAgent:
         log.info("Ready, with %d partitions and %d saved cameras", len(inputs), len(metrics.CAMERAS))
         await self._seek(list(self.partitions.values()))
 
-    async def _keep_house(self) -> None:
+    async def _do_periodic_work(self) -> None:
         self.producer.check()
-        self._progress.say({number: partition.next_offset for number, partition in self.partitions.items()})
+        self._progress.report({number: partition.next_offset for number, partition in self.partitions.items()})
         busy, self._records_this_round = self._records_this_round >= BUSY_RECORDS, 0
         faust_internals.pace_fetches(self._app, *(WHEN_BUSY if busy else WHEN_IDLE))
         now = time.monotonic()

@@ -10,7 +10,7 @@ from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import Topics
 
 Source = tuple[str, int]  # topic and partition
-TIMEOUT_SECONDS = 4
+TIMEOUT_SECONDS = 4  # Chosen: the longest wait for Kafka's answer
 
 
 class Backlog:

@@ -21,8 +21,9 @@ from streams.service.observing.health import Health
 
 log = logging.getLogger(__name__)
 
-PLACE_HEADER = "wayfield-place"  # LAYOUT:PARTITION:OFFSET:NUMBER, the last among the events of one record
-SETTLE_SECONDS = 3  # a replay after a crash sends old events too, but ends with the newest
+# Its value is INSTALLATION:PARTITION:OFFSET:NUMBER, the last among the events of one record.
+PLACE_HEADER = "wayfield-place"
+SETTLE_SECONDS = 3  # Chosen: a replay after a crash sends old events too, but ends with the newest
 
 
 class _Newest(NamedTuple):
@@ -41,7 +42,7 @@ class StaleRouteEvents:
         self._owned = owned
         self._health = health
         self._newest: dict[bytes, _Newest] = {}
-        self._buried_at: dict[bytes, float] = {}
+        self._stale_since: dict[bytes, float] = {}
 
     def run(self) -> None:
         with closing(reader(self._kafka, self._topics.intake_group)) as consumer:
@@ -72,15 +73,15 @@ class StaleRouteEvents:
             return
         key, order = record.key(), tuple(map(int, place))
         if key in self._newest and order < self._newest[key].order:
-            self._buried_at[key] = time.monotonic()
+            self._stale_since[key] = time.monotonic()
         else:
             self._newest[key] = _Newest(order, record.partition(), record.offset())
-            self._buried_at.pop(key, None)
+            self._stale_since.pop(key, None)
 
     def _due(self) -> list[bytes]:
         settled = time.monotonic() - SETTLE_SECONDS
         return [
-            key for key, at in self._buried_at.items() if at < settled and self._newest[key].order[0] in self._owned
+            key for key, at in self._stale_since.items() if at < settled and self._newest[key].order[0] in self._owned
         ]
 
     def _send_again(self, keys: list[bytes]) -> None:
@@ -94,5 +95,5 @@ class StaleRouteEvents:
                     break  # Kafka is away; the rest are still due
                 if record.offset() == offset:
                     producer.send(topic, key, record.value(), headers=record.headers())
-                del self._buried_at[key]
+                del self._stale_since[key]
         producer.flush()

@@ -15,8 +15,9 @@ from streams.service.observing.health import Health
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 1.0
-PING_SECONDS = 5.0
+# Chosen.
+TICK_SECONDS = 1.0  # between checks for silent cameras
+PING_SECONDS = 5.0  # between checks that Kafka still answers
 
 
 class Ticker:

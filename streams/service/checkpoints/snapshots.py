@@ -21,6 +21,7 @@ from streams.kafka.topics import Topics
 from streams.service.faust import internals as faust_internals
 from streams.service.observing import metrics
 
+# Chosen: each step of a restore is short, so that it can be abandoned.
 RESTORE_RECORDS = 64
 RESTORE_SECONDS = 0.02
 

@@ -18,7 +18,7 @@ from streams.kafka.topics import Topics
 from streams.settings import ServiceSettings
 
 Fetch = dict[int, list[ConsumerRecord]]  # by partition
-_NEVER = 1e7  # seconds
+_NEVER = 1e7  # Chosen: seconds, about four months
 
 
 def create_app(kafka: KafkaSettings, settings: ServiceSettings, partitions: int, folder: Path) -> faust.App:

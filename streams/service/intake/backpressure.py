@@ -16,8 +16,9 @@ from streams.kafka.topics import Topics
 from streams.service.cameras.backlog import Source
 from streams.service.observing import metrics
 
-STRETCH_BYTES = 2 << 20  # a camera that forwards this much in COUNT_SECONDS is watched
-STRETCHES_AHEAD = 4
+# Chosen.
+CHUNK_BYTES = 2 << 20  # a camera that forwards this much in COUNT_SECONDS is watched
+CHUNKS_AHEAD = 4  # a camera with this many still to be applied is paused
 COUNT_SECONDS = 5
 REVIEW_SECONDS = 0.1
 TIMEOUT_SECONDS = 2
@@ -29,26 +30,26 @@ class Progress:
     def __init__(self, kafka: KafkaSettings, topics: Topics) -> None:
         self._client = reader(kafka, topics.progress_group)
         self._topic = topics.by_camera
-        self._said: dict[int, int] = {}
-        self._all_said_at = 0.0
+        self._reported: dict[int, int] = {}
+        self._all_reported_at = 0.0
 
-    def say(self, next_offsets: dict[int, int]) -> None:
-        if time.monotonic() - self._all_said_at > COUNT_SECONDS:  # in case a word was lost
-            self._said, self._all_said_at = {}, time.monotonic()
-        news = [TopicPartition(self._topic, *place) for place in next_offsets.items() - self._said.items()]
-        self._said = next_offsets
+    def report(self, next_offsets: dict[int, int]) -> None:
+        if time.monotonic() - self._all_reported_at > COUNT_SECONDS:  # in case a commit was lost
+            self._reported, self._all_reported_at = {}, time.monotonic()
+        changed = [TopicPartition(self._topic, *place) for place in next_offsets.items() - self._reported.items()]
+        self._reported = next_offsets
         with contextlib.suppress(KafkaException):
-            if news:
-                self._client.commit(offsets=news, asynchronous=True)
+            if changed:
+                self._client.commit(offsets=changed, asynchronous=True)
             self._client.poll(0)
 
 
 @dataclass
 class _Flow:
     partition: int
-    size: int = 0  # bytes in the stretch that is under way
+    size: int = 0  # bytes in the chunk that is under way
     sources: set[Source] = field(default_factory=set)
-    ends: list[int] = field(default_factory=list)  # of the stretches that are not applied yet
+    ends: list[int] = field(default_factory=list)  # of the chunks that are not applied yet
 
 
 class Backpressure:
@@ -77,14 +78,14 @@ class Backpressure:
         if now - self._reviewed_at < REVIEW_SECONDS:
             return
         self._reviewed_at = now
-        watched = [flow for flow in self._flows.values() if flow.ends or flow.size >= STRETCH_BYTES]
+        watched = [flow for flow in self._flows.values() if flow.ends or flow.size >= CHUNK_BYTES]
         if watched:
             with contextlib.suppress(KafkaException):  # ask again at the next review
                 self._measure(watched)
         if now - self._counted_from > COUNT_SECONDS:
             self._counted_from = now
             self._flows = {camera: flow for camera, flow in self._flows.items() if flow.ends}
-        paused = {source for flow in watched if len(flow.ends) >= STRETCHES_AHEAD for source in flow.sources}
+        paused = {source for flow in watched if len(flow.ends) >= CHUNKS_AHEAD for source in flow.sources}
         for change, sources in (
             (self._intake.pause, paused - self._paused),
             (self._intake.resume, self._paused - paused),
@@ -98,8 +99,8 @@ class Backpressure:
         places = {flow.partition: TopicPartition(self._topic, flow.partition) for flow in flows}
         applied = {p.partition: p.offset for p in self._client.committed(list(places.values()), TIMEOUT_SECONDS)}
         for flow in flows:
-            if flow.size >= STRETCH_BYTES:
+            if flow.size >= CHUNK_BYTES:
                 _, end = self._client.get_watermark_offsets(places[flow.partition], TIMEOUT_SECONDS)
-                stretches, flow.size = divmod(flow.size, STRETCH_BYTES)
-                flow.ends += [end] * stretches
+                chunks, flow.size = divmod(flow.size, CHUNK_BYTES)
+                flow.ends += [end] * chunks
             flow.ends = [end for end in flow.ends if end > applied[flow.partition]]

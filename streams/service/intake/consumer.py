@@ -31,12 +31,15 @@ from streams.sources import SourceTopic
 log = logging.getLogger(__name__)
 
 # Latency paid for fuller batches: the broker gathers messages, and then we do.
+# Tuned: on the latency from frame to event at half load.
 FETCH_SECONDS = 0.08
 GATHER_SECONDS = 0.005
+
+# Chosen.
 GATHER_MESSAGES = 5000
-BATCH_BYTES = 256 << 10
-COMMIT_SECONDS = 0.5
-NEW_TOPIC_SECONDS = 5
+BATCH_BYTES = 256 << 10  # a camera's batch is sent once it is this large
+COMMIT_SECONDS = 0.5  # about how much is forwarded again after a crash
+NEW_TOPIC_SECONDS = 5  # how soon a new topic is noticed
 
 
 class Intake:
@@ -58,7 +61,7 @@ class Intake:
                 "group.id": topics.intake_group,
                 "enable.auto.commit": False,
                 "enable.auto.offset.store": False,
-                # Its offset steps over transaction markers, so a source that is caught up also looks it.
+                # Its offset steps over transaction markers, so a source that is caught up also shows no lag.
                 "enable.partition.eof": True,
                 "auto.offset.reset": "earliest",
                 "partition.assignment.strategy": "cooperative-sticky",

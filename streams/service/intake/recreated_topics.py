@@ -10,9 +10,9 @@ from confluent_kafka.admin import AdminClient
 
 from streams.kafka.settings import KafkaSettings
 
-# A topic that was never this quiet cannot have been deleted, made anew and filled past the old position.
+# Chosen: a topic that was never this quiet cannot have been deleted, made anew and filled past the old position.
 PAUSE_SECONDS = 0.5
-TIMEOUT_SECONDS = 2
+TIMEOUT_SECONDS = 2  # Chosen: intake waits meanwhile
 
 
 class TopicIds:

@@ -5,6 +5,7 @@ import numpy as np
 
 from streams.events import Alert, Anomaly, Assignment, Event, RouteEvent, SceneChange
 
+# Chosen: small, because they are saved in every snapshot.
 RECENT_ALERTS = 20
 PATH_POINTS = 24
 

@@ -11,7 +11,7 @@ from streams.kafka.errors import ServiceError
 log = logging.getLogger(__name__)
 
 LOOPS = ("intake", "cameras")
-UNHEALTHY_SECONDS = 120.0
+UNHEALTHY_SECONDS = 120.0  # Chosen: a loop that makes no progress for this long fails /healthz
 
 
 class Health:

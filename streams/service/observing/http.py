@@ -19,7 +19,7 @@ from streams.service.observing.views import Views, ViewsUnavailable
 
 log = logging.getLogger(__name__)
 
-PAGE_WAIT_SECONDS = 10
+PAGE_WAIT_SECONDS = 10  # Chosen: how long a page waits for its turn to be drawn
 _HEADERS = [
     ("Cache-Control", "no-cache"),
     ("Vary", "Accept-Encoding"),

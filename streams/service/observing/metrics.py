@@ -17,7 +17,7 @@ from prometheus_client import (
 from streams.events import AnomalyKind
 from streams.service.observing.figures import Figures
 
-MAX_ROUTES = 16  # series of one camera
+MAX_ROUTES = 16  # Chosen: a limit on the series of one camera
 
 disable_created_metrics()
 REGISTRY = CollectorRegistry()
@@ -66,6 +66,8 @@ LAG = _gauge("lag_records", "Records in those partitions that are still to be ap
 PAUSED_SOURCES = _gauge("paused_sources", "Source partitions held back because their camera is flooding.")
 UNSAVED_SECONDS = _gauge("unsaved_seconds", "Age of the oldest work that no checkpoint holds yet.")
 CHECKPOINT_BYTES = _counter("checkpoint_bytes", "Bytes of camera state written to the changelog.")
+
+# Chosen: the bounds of the buckets, in seconds.
 CHECKPOINT_SECONDS = _histogram(
     "checkpoint_seconds", "Time that a checkpoint took.", 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60
 )

@@ -12,7 +12,8 @@ from streams.service.observing import metrics
 from streams.service.observing.figures import Figures
 from streams.service.observing.views import PUBLISH_SECONDS, Scene, view_key
 
-AT_ONCE = 200  # cameras in a round, or a tenth of all if that is more. The rest wait, so that data is not held up.
+# Chosen: cameras in a round, or a tenth of all if that is more. The rest wait, so that data is not held up.
+AT_ONCE = 200
 
 
 class Reporter:

@@ -17,9 +17,10 @@ from streams.kafka.topics import Topics
 from streams.service.observing.event_counts import RecentAlert
 from streams.service.observing.figures import Figures
 
+# Chosen.
 PUBLISH_SECONDS = 10.0  # on average, for a camera that keeps changing
-FRESH_SECONDS = 1.0
-PATIENCE_SECONDS = 5.0
+FRESH_SECONDS = 1.0  # the topic is read at most this often
+READ_TIMEOUT_SECONDS = 5.0
 
 
 class Scene(msgspec.Struct, array_like=True):
@@ -82,7 +83,7 @@ class Views:
         """Returns what went wrong, if anything did."""
         self._consumer = self._consumer or reader(self._kafka, self._topics.intake_group, wait_ms=10, ends=True)
         self._consumer.assign([TopicPartition(self._topics.views, 0, self._next_offset)])
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + READ_TIMEOUT_SECONDS
         try:
             while time.monotonic() < deadline:
                 records: list[Any] = self._consumer.consume(2000, 0.02)
@@ -93,4 +94,4 @@ class Views:
                     self._next_offset = record.offset() + 1
         finally:
             self._consumer.unassign()
-        return f"its end was not reached in {PATIENCE_SECONDS:g} s. Try again."
+        return f"its end was not reached in {READ_TIMEOUT_SECONDS:g} s. Try again."

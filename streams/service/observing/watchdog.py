@@ -7,13 +7,14 @@ import time
 
 from streams.service.observing.health import Health
 
-STALLED_SECONDS = 360.0
+# Chosen.
+STALLED_SECONDS = 360.0  # above the producer's ACK_TIMEOUT_SECONDS, whose error names the cause
 STOP_SECONDS = 25.0  # inside the 30 that Kubernetes allows
-LOOK_SECONDS = 1.0
+CHECK_SECONDS = 1.0
 
 
 def watch(health: Health) -> None:
-    while not health.stopping.wait(LOOK_SECONDS):
+    while not health.stopping.wait(CHECK_SECONDS):
         # Compiled code that never lets go of the interpreter would stop this thread too, but not this timer.
         faulthandler.dump_traceback_later(STALLED_SECONDS + 2 * STOP_SECONDS, exit=True)
         if stalled := health.stalled(STALLED_SECONDS):
