@@ -64,10 +64,12 @@ class ClassModel:
         """Where a merge is due, regroup before asking for the next."""
         out = _room_for(len(indices))
         while len(indices):
-            failure = None
+            failure, out.progress[:] = None, 0
             try:
                 take_tracks(self._tables, self._parameters, tracks.entries, tracks.points, indices, learn, out)
             except (ArithmeticError, ValueError, LookupError) as error:
+                if not out.progress.any():  # no track is to blame
+                    raise
                 failure = error
             taken, filled = out.progress.tolist()
             for row, (*match, score, warm, flagged, changed, due, index) in enumerate(out.table[:filled].tolist()):

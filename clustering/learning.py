@@ -6,15 +6,16 @@ import numpy as np
 
 from clustering.age import count_track
 from clustering.anomalies.baseline import fade_baseline, rescale_baseline
-from clustering.anomalies.detectors import DETECTORS, SHORTEST_LOITERING, WRONG_WAY, Movement, detect, movement_of
+from clustering.anomalies.detectors import DETECTORS, WRONG_WAY, Movement, detect, movement_of
 from clustering.anomalies.scene_change import has_scene_changed, start_relearning
 from clustering.anomalies.scoring import flag, learn_what_is_usual, overall_score
 from clustering.arrays import Array
 from clustering.clusters.clusterer import cluster_track, merge_periodically
 from clustering.clusters.statistics import cluster_of, rescale_cluster
 from clustering.geometry.lines import length_of
-from clustering.geometry.path import MIN_TRACK_LENGTH, PATH_STEP, path_of
+from clustering.geometry.path import PATH_STEP, path_of
 from clustering.geometry.scale import follow_scene, note_ends
+from clustering.ghosts import is_ghost
 from clustering.jit import kernel
 from clustering.model_state import Model, Tables, model_of
 from clustering.routes.band import rescale_route
@@ -61,11 +62,10 @@ def take_tracks(
 ) -> None:
     """Take some of a TrackColumns' tracks, up to the first that calls for a merge.
 
-    An open track is never learned, and has no outcome unless it is flagged. `out.progress` says how far it has got,
-    also if it fails.
+    An open track is never learned, and has no outcome unless it is flagged. `out.progress` starts at 0, and says how
+    far it has got, also if it fails.
     """
     model, progress = model_of(tables, parameters), out.progress
-    progress[TRACKS_TAKEN] = progress[OUTCOMES_FILLED] = 0
     for index in indices:
         progress[TRACKS_TAKEN] += 1
         entry, row = entries[index], progress[OUTCOMES_FILLED]
@@ -128,7 +128,7 @@ def _take(model: Model, t: Array, x: Array, y: Array, learn: bool, out: Outcomes
 def _learn(model: Model, movement: Movement, detections: Array, route: int, x: Array, y: Array) -> bool:
     """Says whether the scene changed with this track."""
     age, routes, t, path = model.age, _live_routes(model), movement.t, movement.path
-    ghost = _is_ghost(path, t)
+    ghost = is_ghost(path, t, x, y)
     # Until there are routes the scale may be far out, and make real tracks look like ghosts.
     if ghost and (len(routes) or (x[0] == x[-1] and y[0] == y[-1])):
         return False
@@ -136,7 +136,7 @@ def _learn(model: Model, movement: Movement, detections: Array, route: int, x: A
     if ghost or model.scale.breadth == 0:
         _follow_scene(model)
         path = path_of(model.scale, t, x, y, PATH_STEP)
-        if _is_ghost(path, t):
+        if is_ghost(path, t, x, y):
             return False
         count_track(age, t[-1])
     else:
@@ -151,12 +151,6 @@ def _learn(model: Model, movement: Movement, detections: Array, route: int, x: A
     if length_of(path) >= MIN_CLUSTERED_LENGTH:
         cluster_track(model.clusters, model.parameters, age, cluster_of(path, t[-1] - t[0], age))
     return changed
-
-
-@kernel
-def _is_ghost(path: Array, t: Array) -> bool:
-    """A track that neither moves nor lasts is most likely a false detection, and has nothing to teach."""
-    return bool(t[-1] - t[0] < SHORTEST_LOITERING and length_of(path) < MIN_TRACK_LENGTH)
 
 
 @kernel

@@ -12,10 +12,10 @@ from clustering.results import RouteChange
 from clustering.settings import ModelSettings
 from clustering.state import documents
 from clustering.state.documents import UnreadableState
-from streams.control.commands import Command, MuteKind
+from streams.control.commands import Command
 from streams.control.executing import Controls, execute
 from streams.control.model_file import ModelFile, encode_model
-from streams.events import AlertKind, Event
+from streams.events import Event
 from streams.pipeline.alert.stage import AlertPolicy
 from streams.pipeline.assemble.stage import Assemble
 from streams.pipeline.block import Block, SeenTrack
@@ -82,7 +82,7 @@ class Camera:
     def finish(self) -> list[Event]:
         """At the end of a file: end every track, and bring the routes up to date."""
         events = self._events(run_stages(self.stages, Silence(math.inf)))
-        if not self.frozen:
+        if not self.frozen and self._publish.state.last_track_time > -math.inf:
             self.model.regroup()
         return events + self._announce(self.model.take_changes(), self._publish.state.last_track_time)
 
@@ -155,12 +155,12 @@ class Camera:
         return self._label.state.forbidden
 
     @property
-    def mutes(self) -> dict[MuteKind, float]:
+    def mutes(self) -> dict[str, float]:
         """Until when, in Unix time. One that has run out stays here until the next data."""
         return self._alert.state.mutes.until
 
     @property
-    def muted(self) -> dict[AlertKind, int]:
+    def muted(self) -> dict[str, int]:
         """How many alerts mutes have kept back."""
         return self._alert.state.mutes.counts
 

@@ -23,6 +23,8 @@ HABIT_SECONDS = 1800.0
 MAX_TOKENS = 2.0
 TOKEN_RATE = 1.5  # times the share of tracks that may be flagged
 
+NEW_DETECTOR_TRACKS = 200.0  # Chosen: the warm-up of a detector that an upgrade has added
+
 
 @kernel
 def flag(ranks: Array, flag_score: float, detections: Array) -> bool:
@@ -33,7 +35,8 @@ def flag(ranks: Array, flag_score: float, detections: Array) -> bool:
         if detection.amount >= 1:
             score = rarity(ranks[k].history, detection.amount) - math.log10(INDEPENDENT_TESTS)
             detection.score = rounded(max(score, 0.0))
-            detection.flagged = detection.score > flag_score
+            ranked_enough = ranks[k].history[0] >= min(ranks[0].history[0] / 2, NEW_DETECTOR_TRACKS)
+            detection.flagged = ranked_enough and detection.score > flag_score
             flagged |= detection.flagged != 0
     return flagged
 

@@ -14,7 +14,6 @@ from clustering.arrays import Record
 from clustering.results import Route
 
 REMEMBERED_IDS = 1000  # Chosen: besides those in use. An older route that is imported again just gets a new id.
-SAME_PLACE = 0.15  # Chosen: of a route's length; the ends of one that has only settled have moved less
 
 
 def route_id(number: int) -> str:
@@ -37,20 +36,23 @@ class RouteIds(msgspec.Struct):
 
     def adopt(self, other: "RouteIds", theirs: Mapping[int, Route], ours: Mapping[int, Route]) -> dict[int, int]:
         """The number here of each of another model's routes: the one that it had here before, or else an unused one."""
-        given_out, known = self.last, {value: number for number, value in self.fingerprints.items()}
-        self.last, numbers = max(self.last, other.last), {}
-        for number, route in theirs.items():
-            fingerprint = other.fingerprints[number]
-            here = known.pop(fingerprint, None)
-            if here is None or (here in ours and not _in_same_place(ours[here], route)):
-                self.last += number <= given_out
-                here = self.last if number <= given_out else number
-            numbers[number], self.fingerprints[here] = here, fingerprint
+        given_out, by_fingerprint = self.last, {value: number for number, value in self.fingerprints.items()}
+        numbers = {
+            n: by_fingerprint.pop(other.fingerprints[n]) for n in theirs if other.fingerprints[n] in by_fingerprint
+        }
+        self.last, taken = max(self.last, other.last), set(numbers.values())
+        for number in sorted(theirs.keys() - numbers.keys()):
+            # A file of format version 1 has no true fingerprints, so its routes are known by their places.
+            same = number in ours and number not in taken and _in_same_place(ours[number], theirs[number])
+            if number <= given_out and not same:
+                self.last += 1
+            numbers[number] = number if number > given_out or same else self.last
+            self.fingerprints.setdefault(numbers[number], other.fingerprints[number])
         return numbers
 
 
 def _in_same_place(a: Route, b: Route) -> bool:
-    """Models of format version 1 kept no fingerprints, and those that they were given can be alike for two routes."""
-    length = sum(map(math.dist, a.line, a.line[1:]))
-    moved = max(math.dist(a.line[end], b.line[end]) for end in (0, -1))
-    return a.object_class == b.object_class and moved < SAME_PLACE * length + max(a.widths)
+    """On average, each line lies within the other route."""
+    return a.object_class == b.object_class and 2 * sum(map(math.dist, a.line, b.line)) < min(
+        map(sum, (a.widths, b.widths))
+    )

@@ -14,8 +14,8 @@ def camera_status(camera: Camera) -> CameraStatus:
         warm_up=census.warm_up,
         last_time=camera.last_time,
         frozen=camera.frozen,
-        mutes={str(kind): until for kind, until in camera.mutes.items()},
-        muted={str(kind): count for kind, count in camera.muted.items()},
+        mutes=dict(camera.mutes),
+        muted=dict(camera.muted),
     )
 
 

@@ -85,7 +85,7 @@ class Block(TrackColumns):
     events: list[tuple[int, Event]]  # each with the entry that caused it
     # From the judge stage: each track that has ended, and each preview that is flagged, by entry.
     tracks: dict[int, SeenTrack]
-    model: RouteModel | None = None  # only to be read
+    model: RouteModel | None = None  # it has already learned the whole block, so read only what merges change
     route_changes: Sequence[RouteChange] = ()  # these come in a block with no entries
     route_changes_at: float = 0.0
     # From the label stage.
@@ -160,9 +160,11 @@ class Block(TrackColumns):
         if isinstance(error, MemoryError):
             raise error  # the machine's fault, so a replay may do better
         self.tracks.pop(track.entry, None)
+        log.error("Camera %r failed on track %r", self.camera, track.track_id, exc_info=error)
         if track.ended:
-            log.error("Camera %r failed on track %r", self.camera, track.track_id, exc_info=error)
-            message = f"Wayfield failed on track {track.track_id}, and left it out. The log has the cause."
+            message = (
+                f"Wayfield failed on track {track.track_id}, so some of its events are missing. The log has the cause."
+            )
             notice = Notice(event_id(track.id, "failed"), self.camera, instant(track.end), "track_failed", message)
             self.events.append((track.entry, notice))
 

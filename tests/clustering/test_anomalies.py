@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from clustering.anomalies.detectors import TOO_FAST
+from clustering.state.tables import as_stored, store_table
 from tests.clustering.walks import EAST, SOUTH, WEST, Walker, trained
 from wayfield import ModelSettings, RouteModel, Track
 
@@ -131,3 +133,11 @@ def test_a_crowd_that_runs_once_does_not_make_running_normal(model):
     assert np.mean([verdict.anomaly == "too_fast" for verdict in crowd]) > 0.9
     trained(walker.traffic(SHAPES, 100), model)
     assert model.assign(walker.walk(EAST, speed=24)).anomaly == "too_fast"
+
+
+def test_a_detector_that_a_stored_model_lacks_warms_up(model):
+    state, walker = model.state(), Walker(6)
+    state.classes[""]["ranks"] = store_table(as_stored(state.classes[""]["ranks"])[:TOO_FAST])
+    upgraded, runner = RouteModel.from_state(state), walker.walk(EAST, speed=24)
+    assert trained(walker.traffic(SHAPES, 30), upgraded).assign(runner).anomaly is None
+    assert trained(walker.traffic(SHAPES, 400), upgraded).assign(runner).anomaly == "too_fast"

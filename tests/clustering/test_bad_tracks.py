@@ -76,3 +76,11 @@ def test_objects_that_only_stand_do_not_make_movement_look_rare():
     model = trained(crowd(2000))
     trained((Track([n, n + 12], [50, 50], [50, 50]) for n in range(8000)), model)
     assert np.mean([model.assign(track).anomaly is not None for track in crowd(1000)]) < 0.015
+
+
+def test_brief_tracks_in_smaller_units_are_no_ghosts():
+    walker = Walker(gap=3000)
+    model = trained(walker.traffic(SHAPES, 300, speed=20))
+    small = [Track(track.t, track.x / 1000, track.y / 1000) for track in walker.traffic(SHAPES, 4000, speed=20)]
+    trained(small, model)
+    assert len(set(map(model.route_of, small[:50])) - {None}) == 4

@@ -1,6 +1,7 @@
 """After a fault, the events and the models are those of a replay without it."""
 
 import signal
+from functools import partial
 
 import msgpack
 import pytest
@@ -10,7 +11,7 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import prepare_cluster
 from tests.service.forked import Fork
-from tests.service.sabotage import Trap, hold_writes
+from tests.service.sabotage import Trap, fail_after_track, hold_writes
 from tests.service.scenes import (
     assert_as_without_faults,
     frames,
@@ -198,3 +199,16 @@ def test_two_installations_read_the_same_cameras_and_keep_apart(site, tmp_path_f
             assert worker.stop() == 0
             assert_as_without_faults(installation, {"a": len(tracks)})
             assert len(installation.records(installation.topics.assignments)) == len(tracks)
+
+
+def test_a_record_that_a_bug_strikes_is_undone_from_the_local_snapshot(site):
+    bodies = whole_tracks(400)[:300]
+    worker = site.start(launch=Fork(partial(fail_after_track, "bad")), checkpoint_seconds=0.5).ready()
+    site.send("hall", bodies[:200])
+    wait_for(lambda: worker.metric("wayfield_state_bytes"), "a snapshot")
+    site.assignments(200)
+    site.send("hall", [bodies[200] | {"track_id": "bad"}])
+    wait_for(lambda: worker.metric("wayfield_dead_letters_total", cause="camera_failed") == 1, "the dead letter")
+    site.send("hall", bodies[201:])
+    assert "bad" not in {event["track_id"] for event in site.assignments(299)}
+    wait_for(lambda: worker.metric("wayfield_tracks_total") == 299, "the count to leave out that track")

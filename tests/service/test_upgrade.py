@@ -57,7 +57,7 @@ def test_a_worker_takes_over_the_releases_installation(python, site, tmp_path):
     old_control("forbid", "hall", forbidden)
     old_control("mute", "hall", "--for", "1h", "--kind", "loitering")
     old_control("export", "hall", file)
-    routes, (status,) = (json.loads(old_control(*words, "--json")) for words in (("routes", "hall"), ("cameras",)))
+    (status,) = json.loads(old_control("cameras", "--json"))
     assert old.metric("wayfield_open_tracks") > 0
     assert old.stop() == 0
 
@@ -66,6 +66,7 @@ def test_a_worker_takes_over_the_releases_installation(python, site, tmp_path):
     old = site.start(launch=launch).ready()
     applied(old, waiting)
     old_control("import", "annex", file, "--new")
+    routes = json.loads(old_control("routes", "annex", "--json"))
     old.stop(signal.SIGKILL)
 
     new = site.start().ready()

@@ -6,15 +6,12 @@ import json
 import subprocess
 import urllib.error
 import urllib.request
-from functools import partial
 
 import msgpack
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, ConfigResource
 
-from tests.service.forked import Fork
-from tests.service.sabotage import fail_after_track
 from tests.service.scenes import frames, whole_tracks
 from tools.installation import WAYFIELD, Installation, wait_for
 
@@ -97,16 +94,3 @@ def test_http_only_reads(site):
     assert worker.get("/table/") is None
     with pytest.raises(urllib.error.HTTPError, match="405"):
         urllib.request.urlopen(f"http://127.0.0.1:{worker.port}/metrics", data=b"")
-
-
-def test_a_record_that_a_bug_strikes_is_undone_from_the_local_snapshot(site):
-    bodies = whole_tracks(400)[:300]
-    worker = site.start(launch=Fork(partial(fail_after_track, "bad")), checkpoint_seconds=0.5).ready()
-    site.send("hall", bodies[:200])
-    wait_for(lambda: worker.metric("wayfield_state_bytes"), "a snapshot")
-    site.assignments(200)
-    site.send("hall", [bodies[200] | {"track_id": "bad"}])
-    wait_for(lambda: worker.metric("wayfield_dead_letters_total", cause="camera_failed") == 1, "the dead letter")
-    site.send("hall", bodies[201:])
-    assert "bad" not in {event["track_id"] for event in site.assignments(299)}
-    wait_for(lambda: worker.metric("wayfield_tracks_total") == 299, "the count to leave out that track")

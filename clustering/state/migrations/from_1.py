@@ -172,12 +172,12 @@ def _wrapped_route_model(data: bytes) -> dict[str, Any]:
 
 
 def _route_model(old: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew copies of a model by a shared `lineage`, so that stands in for each route's fingerprint."""
-    classes, numbers = {}, set(range(max(old["last_id"] - 1000, 0) + 1, old["last_id"] + 1))
+    """Version 1 kept no fingerprints, so each route gets one from its line as it stands."""
+    classes, fingerprints = {}, dict[int, int]()
     for name, tables in old["classes"].items():
         header = _unpacked(tables["header"], _HEADER, 1)
         routes = _unpacked(tables["routes"], _ROUTE, header["live"].item() + header["dormant"].item())
-        numbers.update(routes["id"].tolist())
+        fingerprints |= {int(one["id"]): zlib.crc32(one["line"].tobytes(), int(one["id"])) for one in routes}
         classes[name] = {
             "age": _part(header, "tracks seconds latest_time"),
             "scale": _part(header, "origin_x origin_y breadth recent_ends tracks"),
@@ -194,7 +194,6 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
             ),
             "scene_change": _part(header, "cusum cusum_since_track changed_at_track whole_scene_changed_at_track"),
         }
-    fingerprints = {number: zlib.crc32(f"{old['lineage']} {number}".encode()) for number in sorted(numbers)}
     return {"ids": {"last": old["last_id"], "fingerprints": fingerprints}, "classes": classes}
 
 

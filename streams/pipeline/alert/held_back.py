@@ -1,6 +1,7 @@
 """Counts the findings that the budget held back, and says when their summary is due."""
 
 import math
+from typing import cast
 
 import msgspec
 
@@ -14,7 +15,7 @@ SECONDS_BETWEEN_SURGES = 300.0
 
 class HeldBack(msgspec.Struct):
     number: int = 0  # of the summary that is being gathered
-    counts: dict[AnomalyKind, int] = {}
+    counts: dict[str, int] = {}
     score: float = 0.0
     since: float = 0.0  # UTC
     until: float = 0.0
@@ -56,7 +57,7 @@ class HeldBack(msgspec.Struct):
             severity="high" if self.surge or FORBIDDEN in counts else "low",
             message=f"{'Many tracks are odd at once. ' if self.surge else ''}{were} held back: {kinds}.",
             since=instant(self.since),
-            held_back=counts,
+            held_back=cast(dict[AnomalyKind, int], counts),
         )
         if self.surge:
             self.surge_told = min(self.due, elapsed)

@@ -7,8 +7,8 @@ from streams.events import AlertKind
 
 
 class Mutes(msgspec.Struct):
-    until: dict[MuteKind, float] = {}  # Unix time
-    counts: dict[AlertKind, int] = {}
+    until: dict[str, float] = {}  # Unix time
+    counts: dict[str, int] = {}
 
     def cover(self, kind: AlertKind) -> bool:
         return kind in self.until or "all" in self.until

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from clustering.results import Finding
-from streams.events import FORBIDDEN, Alert, AnomalyKind, SceneChange, Summary
+from streams.events import FORBIDDEN, Alert, SceneChange, Summary
 from streams.pipeline.alert.budget import Budget, TokenBucket
 from streams.pipeline.alert.held_back import HeldBack
 from streams.pipeline.alert.mutes import Mutes
@@ -32,11 +32,13 @@ class OpenFinding(msgspec.Struct):
 
 
 class AlertState(msgspec.Struct):
+    """Kinds are plain text in it, so that a worker can open the state of a release that has more of them."""
+
     budget: Budget = msgspec.field(default_factory=Budget)
     forbidden: dict[str, TokenBucket] = {}  # by route, so that a busy one does not hide a quiet one
     held_back: HeldBack = msgspec.field(default_factory=HeldBack)
     mutes: Mutes = msgspec.field(default_factory=Mutes)
-    open_findings: dict[str, dict[AnomalyKind, OpenFinding]] = {}  # by the id that the track's assignment will have
+    open_findings: dict[str, dict[str, OpenFinding]] = {}  # by the id that the track's assignment will have
     elapsed: float = 0.0  # this and the next are the camera's elapsed seconds
     scene_change_told: float = -math.inf
 
@@ -74,8 +76,11 @@ class AlertPolicy(Stage[AlertState]):
         )
         alerts: list[Alert] = []
         for finding in verdict.findings:
-            if self._admit(findings, finding, track):
-                alerts.append(anomaly_of(block, track, finding))
+            if (one := findings.get(finding.kind)) and one.sent:
+                one.score = max(one.score, finding.score)
+            else:
+                anomaly = anomaly_of(block, track, finding)  # first, so that it is never taken for sent if this fails
+                alerts += [anomaly] * self._admit(findings, finding, track)
         for kind, one in findings.items() if track.ended else ():
             if kind != FORBIDDEN and not one.muted:
                 state.budget.remember(one.score, state.elapsed, self._settings)
@@ -90,15 +95,13 @@ class AlertPolicy(Stage[AlertState]):
         self.state.mutes.count(alert.kind)
         return []
 
-    def _admit(self, findings: dict[AnomalyKind, OpenFinding], finding: Finding, track: SeenTrack) -> bool:
+    def _admit(self, findings: dict[str, OpenFinding], finding: Finding, track: SeenTrack) -> bool:
         if finding.kind == "off_route" and any(
             one.sent or one.muted for kind, one in findings.items() if kind in OFF_ROUTE_CAUSES
         ):
             return False
         one, held_back = findings.setdefault(finding.kind, OpenFinding()), self.state.held_back
         one.score = max(one.score, finding.score)
-        if one.sent:
-            return False
         if self.state.mutes.cover(finding.kind):
             if not one.muted:
                 self.state.mutes.count(finding.kind)

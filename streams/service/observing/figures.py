@@ -56,6 +56,6 @@ def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> F
         names=dict(camera.route_names),
         forbidden=list(camera.forbidden_routes),
         frozen=camera.frozen,
-        mutes={str(kind): until for kind, until in camera.mutes.items()},
+        mutes=dict(camera.mutes),
         muted=sum(camera.muted.values()),
     )

@@ -1,0 +1,21 @@
+"""Ghosts: tracks that neither move nor last. They are most likely false detections, and have nothing to teach."""
+
+from clustering.anomalies.detectors import SHORTEST_LOITERING
+from clustering.arrays import Array
+from clustering.geometry.lines import length_of, norm
+from clustering.geometry.path import MIN_TRACK_LENGTH
+from clustering.jit import kernel
+
+# Chosen: jitter all but never keeps this straight for this many sightings.
+STRAIGHT_SIGHTINGS, STRAIGHTNESS = 8, 0.9
+
+
+@kernel
+def is_ghost(path: Array, t: Array, x: Array, y: Array) -> bool:
+    """One that keeps straight is none, however short. Or a model would never notice that its units had shrunk."""
+    if t[-1] - t[0] >= SHORTEST_LOITERING or length_of(path) >= MIN_TRACK_LENGTH:
+        return False
+    travelled = 0.0
+    for i in range(1, len(t)):
+        travelled += norm(x[i] - x[i - 1], y[i] - y[i - 1])
+    return bool(len(t) < STRAIGHT_SIGHTINGS or norm(x[-1] - x[0], y[-1] - y[0]) <= STRAIGHTNESS * travelled)
