@@ -10,6 +10,7 @@ LONGEST_SILENCE = 86_400.0  # Chosen: an outage counts as a day at most
 AGE = record_type(
     tracks=i8(),
     seconds=f8(),
+    journeys_since_merge=i8(),
     latest_time=f8(),  # in a track
 )
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clustering.anomalies.baseline import CELL_WIDTH, cell_centres, long_stays
 from clustering.anomalies.detectors import DETECTION, DETECTORS
 from clustering.anomalies.explaining import explain
 from clustering.arrays import Array, Record
@@ -19,7 +20,7 @@ from clustering.learning import (
     take_tracks,
 )
 from clustering.model_state import in_use, load_model
-from clustering.results import Census, Route, RouteChange, Verdict
+from clustering.results import Census, Move, Route, RouteChange, Stay, Verdict
 from clustering.routes.ids import route_id
 from clustering.routes.state import MAX_PINNED_ROUTES
 from clustering.state.tables import StoredTables, store_tables
@@ -38,6 +39,7 @@ class Judged(NamedTuple):
     verdict: Verdict | Exception  # a track that cannot be judged does not stop the others
     warm: bool = False  # the model could have flagged it
     merge_due_in: "ClassModel | None" = None
+    move: Move | None = None  # that this track showed
 
 
 def _room_for(tracks: int) -> Outcomes:
@@ -52,13 +54,13 @@ class ClassModel:
         self._outcome = _room_for(1)
         self._name_routes()
 
-    def take(self, track: Track, learn: bool) -> tuple[Verdict, bool]:
-        """The verdict, and whether it is time to regroup."""
+    def take(self, track: Track, ended: bool, learn: bool) -> tuple[Verdict, bool, bool]:
+        """The verdict, whether it is time to regroup, and whether the view has moved."""
         out = self._outcome
-        take_track(self._tables, self._parameters, track.t, track.x, track.y, learn, out)
-        *match, score, _, flagged, scene_changed, merge_is_due, _ = out.table.item(0)
+        take_track(self._tables, self._parameters, track.t, track.x, track.y, ended, learn, out)
+        *match, score, _, flagged, scene_changed, merge_is_due, moved, _ = out.table.item(0)
         findings = explain(out.detections[0], float(track.t[0]), self._ids) if flagged else ()
-        return self._verdict(match, score, findings, scene_changed), merge_is_due
+        return self._verdict(match, score, findings, scene_changed), merge_is_due, moved
 
     def take_many(self, tracks: TrackColumns, indices: Array, learn: bool) -> Iterator[Judged]:
         """Where a merge is due, regroup before asking for the next."""
@@ -72,7 +74,9 @@ class ClassModel:
                     raise
                 failure = error
             taken, filled = out.progress.tolist()
-            for row, (*match, score, warm, flagged, changed, due, index) in enumerate(out.table[:filled].tolist()):
+            for row, (*match, score, warm, flagged, changed, due, moved, index) in enumerate(
+                out.table[:filled].tolist()
+            ):
                 verdict: Verdict | Exception
                 try:
                     start = float(tracks.points_of(index)[0, 0]) if flagged else 0.0
@@ -80,7 +84,7 @@ class ClassModel:
                     verdict = self._verdict(match, score, findings, changed)
                 except Exception as error:
                     verdict = error
-                yield Judged(index, verdict, bool(warm), self if due else None)
+                yield Judged(index, verdict, bool(warm), self if due else None, self._move() if moved else None)
             if failure:
                 yield Judged(int(indices[taken - 1]), failure)
             indices = indices[taken:]
@@ -140,6 +144,16 @@ class ClassModel:
         in_use(self._tables).routes["id"] = [numbers[number] for number in self.numbers()]
         self._name_routes()
 
+    def stays(self) -> list[Stay]:
+        scale, (cells, seconds) = self._tables.scale[0], long_stays(self._tables.baseline)
+        x, y = (
+            scale[f"origin_{axis}"] + scale["breadth"] * at for axis, at in zip("xy", cell_centres(cells), strict=True)
+        )
+        return [
+            Stay(*place, float(scale["breadth"] * CELL_WIDTH))
+            for place in zip(x.tolist(), y.tolist(), seconds.tolist(), strict=True)
+        ]
+
     def census(self) -> Census:
         tables, parameters = self._tables, self._parameters[0]
         weights = tables.clusters["weight"][: tables.cluster_header["count"][0]]
@@ -149,6 +163,9 @@ class ClassModel:
 
     def stored(self) -> StoredTables:
         return store_tables(in_use(self._tables))
+
+    def _move(self) -> Move:
+        return Move(self.object_class, *self._tables.shift[["moved_x", "moved_y", "moved_at"]].item(0))
 
     def _verdict(self, match: list[Any], score: float, findings: tuple[Any, ...], scene_changed: int) -> Verdict:
         ids, (route, second, third, confidence) = self._ids, match

@@ -9,22 +9,25 @@ from clustering.anomalies.baseline import fade_baseline, rescale_baseline
 from clustering.anomalies.detectors import DETECTORS, WRONG_WAY, Movement, detect, movement_of
 from clustering.anomalies.scene_change import has_scene_changed, start_relearning
 from clustering.anomalies.scoring import flag, learn_what_is_usual, overall_score
-from clustering.arrays import Array
+from clustering.arrays import Array, Record
 from clustering.clusters.clusterer import cluster_track, merge_periodically
 from clustering.clusters.statistics import cluster_of, rescale_cluster
-from clustering.geometry.lines import length_of
-from clustering.geometry.path import PATH_STEP, path_of
-from clustering.geometry.scale import follow_scene, note_ends
+from clustering.geometry.lines import LINE_POINTS, length_of, resampled
+from clustering.geometry.path import PATH_STEP, path_of, smoothed
+from clustering.geometry.scale import follow_scene, move_origin, note_ends
 from clustering.ghosts import is_ghost
 from clustering.jit import kernel
 from clustering.model_state import Model, Tables, model_of
 from clustering.routes.band import rescale_route
 from clustering.routes.finding import find_routes
 from clustering.routes.identity import Succession, adopt_routes
-from clustering.routes.matching import match_route, route_gone_against
+from clustering.routes.matching import Match, match_route, route_gone_against
+from clustering.routes.shift import RECENT_TRACKS, find_shift, note_fit
 from clustering.state.tables import f8, i8, record_type
 
 MIN_CLUSTERED_LENGTH = 0.08  # Tuned.
+# Chosen: an open track is taken to be on a pinned route once it is this long and this sure.
+SURE_LENGTH, SURE_CONFIDENCE = 0.15, 0.9
 
 OUTCOME = record_type(
     route=i8(),  # this and the next two are rows of the route table, or -1
@@ -36,6 +39,7 @@ OUTCOME = record_type(
     flagged=i8(),
     scene_changed=i8(),
     merge_is_due=i8(),
+    view_moved=i8(),
     index=i8(),  # of the track, among many
 )
 
@@ -52,18 +56,24 @@ TRACKS_TAKEN, OUTCOMES_FILLED = range(2)
 
 
 @kernel
-def take_track(tables: Tables, parameters: Array, t: Array, x: Array, y: Array, learn: bool, out: Outcomes) -> None:
-    _take(model_of(tables, parameters), t, x, y, learn, out, 0)
+def take_track(
+    tables: Tables, parameters: Array, t: Array, x: Array, y: Array, ended: bool, learn: bool, out: Outcomes
+) -> None:
+    """A track that is its object's whole journey."""
+    model = model_of(tables, parameters)
+    path = _take_track(model, t, x, y, ended, learn, out, 0)
+    if learn:
+        _learn_journey(model, path, t[-1] - t[0], out.table[0].route)
 
 
 @kernel
 def take_tracks(
     tables: Tables, parameters: Array, entries: Array, points: Array, indices: Array, learn: bool, out: Outcomes
 ) -> None:
-    """Take some of a TrackColumns' tracks, up to the first that calls for a merge.
+    """Take some of a TrackColumns' tracks and journeys, up to the first after which the routes change.
 
-    An open track is never learned, and has no outcome unless it is flagged. `out.progress` starts at 0, and says how
-    far it has got, also if it fails.
+    An open track is never learned, and has no outcome unless it is flagged or on a pinned route. `out.progress` starts
+    at 0, and says how far it has got, also if it fails.
     """
     model, progress = model_of(tables, parameters), out.progress
     for index in indices:
@@ -71,18 +81,22 @@ def take_tracks(
         entry, row = entries[index], progress[OUTCOMES_FILLED]
         span = slice(entry.first, entry.stop)
         t, x, y = points[0, span], points[1, span], points[2, span]
-        if entry.ended or _would_flag(model, t, x, y):
-            _take(model, t, x, y, learn and entry.ended != 0, out, row)
-            out.table[row].index = index
-            progress[OUTCOMES_FILLED] += 1
-            if out.table[row].merge_is_due:
-                return
+        if entry.is_journey:
+            _take_journey(model, t, x, y, learn, out.table[row])
+        elif entry.ended or _would_flag(model, t, x, y) or _is_on_pinned_route(model, t, x, y):
+            _take_track(model, t, x, y, entry.ended != 0, learn and entry.ended != 0, out, row)
+        else:
+            continue
+        out.table[row].index = index
+        progress[OUTCOMES_FILLED] += 1
+        if out.table[row].merge_is_due or out.table[row].view_moved:
+            return
 
 
 @kernel
 def likeliest_route(tables: Tables, t: Array, x: Array, y: Array) -> int:
     routes = tables.routes[: tables.route_header[0].live]
-    return match_route(routes, path_of(tables.scale[0], t, x, y, PATH_STEP)).route
+    return match_route(routes, path_of(tables.scale[0], t, x, y, PATH_STEP), True).route
 
 
 @kernel
@@ -99,6 +113,7 @@ def merge_and_regroup(tables: Tables, parameters: Array) -> Succession:
     """Tidy the clusters, and adopt the routes that they now make."""
     model = model_of(tables, parameters)
     age, clusters = model.age, model.clusters
+    age.journeys_since_merge = 0
     _follow_scene(model)
     fade_baseline(model.baseline, age.tracks - clusters.header.merged_at_track)
     merge_periodically(clusters, model.parameters, age, model.scene_change.whole_scene_changed_at_track)
@@ -107,11 +122,11 @@ def merge_and_regroup(tables: Tables, parameters: Array) -> Succession:
 
 
 @kernel
-def _take(model: Model, t: Array, x: Array, y: Array, learn: bool, out: Outcomes, row: int) -> None:
-    """Judge a track, and only then learn it, so that it cannot vouch for itself."""
+def _take_track(model: Model, t: Array, x: Array, y: Array, ended: bool, learn: bool, out: Outcomes, row: int) -> Array:
+    """Judge a track, and only then learn it, so that it cannot vouch for itself. Gives its path as it was learned."""
     outcome, movement = out.table[row], movement_of(model.scale, model.baseline, t, x, y)
-    match = match_route(_live_routes(model), movement.path)
-    outcome.route, outcome.confidence, outcome.second, outcome.third = match
+    match = match_route(_live_routes(model), movement.path, ended)
+    _begin_outcome(outcome, match)
     detections = detect(model.baseline, movement)
     outcome.warm = _is_warm(model)
     outcome.flagged = flag(model.ranks, model.parameters.flag_score if outcome.warm else np.inf, detections)
@@ -120,37 +135,100 @@ def _take(model: Model, t: Array, x: Array, y: Array, learn: bool, out: Outcomes
         _locate(model, movement, detections, match.route)
         for k in range(DETECTORS):
             out.detections[row, k] = detections[k]
-    outcome.scene_changed = learn and _learn(model, movement, detections, match.route, x, y)
-    outcome.merge_is_due = learn and model.age.tracks >= max(model.clusters.header.next_merge_at_track, 1)
+    if not learn:
+        return movement.path
+    had_scale = model.scale.breadth > 0
+    path = _learn_scale(model, movement.path, t, x, y)
+    if not is_ghost(path, t, x, y):
+        count_track(model.age, t[-1])
+        if had_scale:
+            learn_what_is_usual(model.baseline, model.ranks, model.parameters, model.age, movement, detections)
+        outcome.view_moved = length_of(path) >= MIN_CLUSTERED_LENGTH and _follow_view(model, path, match, t[0])
+        outcome.scene_changed = len(movement.steps) > 0 and _follow_change(model, detections, match.route)
+        outcome.merge_is_due = model.age.tracks >= model.clusters.header.next_merge_at_track
+    return path_of(model.scale, t, x, y, PATH_STEP) if outcome.view_moved else path
 
 
 @kernel
-def _learn(model: Model, movement: Movement, detections: Array, route: int, x: Array, y: Array) -> bool:
-    """Says whether the scene changed with this track."""
-    age, routes, t, path = model.age, _live_routes(model), movement.t, movement.path
+def _take_journey(model: Model, t: Array, x: Array, y: Array, learn: bool, outcome: Record) -> None:
+    scale, shift, header = model.scale, model.shift, model.clusters.header
+    earlier = t[-1] < shift.moved_at <= model.age.latest_time  # it was waiting as the view moved
+    origin_x, origin_y = scale.origin_x - earlier * shift.moved_x, scale.origin_y - earlier * shift.moved_y
+    path = smoothed(t, x, y, origin_x, origin_y, scale.breadth, PATH_STEP)
+    match = match_route(_live_routes(model), path, True)
+    _begin_outcome(outcome, match)
+    if learn:
+        _learn_journey(model, path, t[-1] - t[0], match.route)
+        # Journeys come after their tracks, and those before a lull would otherwise wait for the next.
+        model.age.journeys_since_merge += 1
+        outcome.merge_is_due = model.age.journeys_since_merge > header.next_merge_at_track - header.merged_at_track
+
+
+@kernel
+def _begin_outcome(outcome: Record, match: Match) -> None:
+    outcome.route, outcome.confidence, outcome.second, outcome.third, _ = match
+    outcome.score = 0.0
+    outcome.warm = outcome.flagged = outcome.scene_changed = outcome.merge_is_due = outcome.view_moved = False
+
+
+@kernel
+def _learn_journey(model: Model, path: Array, seconds: float, route: int) -> None:
+    if route >= 0:
+        model.routes.table[route].volume += 1
+        model.routes.table[route].used_at_track = model.age.tracks
+    if length_of(path) >= MIN_CLUSTERED_LENGTH:
+        cluster_track(model.clusters, model.parameters, model.age, cluster_of(path, seconds, model.age))
+
+
+@kernel
+def _learn_scale(model: Model, path: Array, t: Array, x: Array, y: Array) -> Array:
+    """Gives the track's path in the scale that the model then has."""
     ghost = is_ghost(path, t, x, y)
     # Until there are routes the scale may be far out, and make real tracks look like ghosts.
-    if ghost and (len(routes) or (x[0] == x[-1] and y[0] == y[-1])):
-        return False
+    if ghost and (model.routes.header.live or (x[0] == x[-1] and y[0] == y[-1])):
+        return path
     note_ends(model.scale, x, y)
-    if ghost or model.scale.breadth == 0:
-        _follow_scene(model)
-        path = path_of(model.scale, t, x, y, PATH_STEP)
-        if is_ghost(path, t, x, y):
-            return False
-        count_track(age, t[-1])
-    else:
-        count_track(age, t[-1])
-        learn_what_is_usual(model.baseline, model.ranks, model.parameters, age, movement, detections)
-    changed = len(movement.steps) > 0 and has_scene_changed(model.scene_change, age.tracks, routes, detections, route)
+    if not ghost and model.scale.breadth > 0:
+        return path
+    _follow_scene(model)
+    return path_of(model.scale, t, x, y, PATH_STEP)
+
+
+@kernel
+def _follow_view(model: Model, path: Array, match: Match, time: float) -> bool:
+    """Says whether the camera has been nudged. If so, the model has been carried over."""
+    shift, scale = model.shift, model.scale
+    if not note_fit(shift, resampled(path, LINE_POINTS), match.fit, time):
+        return False
+    dx, dy, tracks = find_shift(shift, _live_routes(model))
+    if tracks:
+        shift.moved_x, shift.moved_y = dx * scale.breadth, dy * scale.breadth
+        shift.moved_at, shift.cusum, shift.run = shift.times[(shift.tracks - tracks) % RECENT_TRACKS], 0.0, 0
+        move_origin(scale, shift.moved_x, shift.moved_y, tracks)
+        model.scene_change.cusum = 0.0
+    return tracks > 0
+
+
+@kernel
+def _follow_change(model: Model, detections: Array, route: int) -> bool:
+    tracks, routes = model.age.tracks, _live_routes(model)
+    changed = has_scene_changed(model.scene_change, tracks, routes, detections, route)
     if changed:
-        start_relearning(model.scene_change, age.tracks, routes, model.baseline, model.ranks)
-    if route >= 0:
-        routes[route].volume += 1
-        routes[route].used_at_track = age.tracks
-    if length_of(path) >= MIN_CLUSTERED_LENGTH:
-        cluster_track(model.clusters, model.parameters, age, cluster_of(path, t[-1] - t[0], age))
+        start_relearning(model.scene_change, tracks, routes, model.baseline, model.ranks)
     return changed
+
+
+@kernel
+def _is_on_pinned_route(model: Model, t: Array, x: Array, y: Array) -> bool:
+    routes, pinned = _live_routes(model), False
+    for route in routes:
+        pinned |= route.pinned != 0
+    if not pinned:
+        return False
+    path = path_of(model.scale, t, x, y, PATH_STEP)
+    match = match_route(routes, path, False)
+    sure = match.confidence >= SURE_CONFIDENCE and length_of(path) >= min(SURE_LENGTH, routes[match.route].length / 2)
+    return bool(sure and routes[match.route].pinned)
 
 
 @kernel
@@ -185,6 +263,7 @@ def _follow_scene(model: Model) -> None:
         for i in range(model.routes.header.live + model.routes.header.dormant):
             rescale_route(model.routes.table[i], rescaling)
         rescale_baseline(model.baseline, rescaling)
+        model.shift.cusum, model.shift.run = 0.0, 0  # the lines that it holds are in the old scale
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from clustering.arrays import Array
 from clustering.class_model import ClassModel, Judged
 from clustering.parameters import parameters_of
-from clustering.results import Census, Route, RouteChange, Verdict
+from clustering.results import Census, Route, RouteChange, Stay, Verdict
 from clustering.routes.ids import RouteIds, route_id
 from clustering.settings import ModelSettings
 from clustering.state import documents
@@ -51,15 +51,17 @@ class RouteModel:
         self._ids = RouteIds()
         self._changes: list[RouteChange] = []
 
-    def assign(self, track: Track) -> Verdict:
-        """Judge a track. Changes nothing."""
+    def assign(self, track: Track, ended: bool = True) -> Verdict:
+        """Judge a track. Changes nothing. For one that has not `ended`, the route is the one that it is likely on."""
         model = self._model_of(track.object_class)
-        return model.take(track, False)[0] if model else UNKNOWN
+        return model.take(track, ended, False)[0] if model else UNKNOWN
 
     def update(self, track: Track) -> Verdict:
         """Judge a track as `assign` does, then learn from it."""
         model = self._model_of(track.object_class) or self._add_class(track.object_class)
-        verdict, due = model.take(track, True)
+        verdict, due, moved = model.take(track, True, True)
+        if moved:
+            self._announce(model)
         if due:
             self._regroup(model)
         return verdict
@@ -70,15 +72,19 @@ class RouteModel:
         return model.route_of(track) if model else None
 
     def take_many(self, tracks: TrackColumns, indices: Array, learn: bool) -> Iterator[Judged]:
-        """For the pipeline: `update` or `assign` for each track that has ended, and `assign` for each open one.
+        """For the pipeline: learn what is usual from the tracks that have ended, and the routes from the journeys.
 
-        It gives nothing for an open track that is not flagged. It may have learned further tracks than it has given,
-        though never past a merge, so `take_changes` is always in step.
+        It gives nothing for an open track that is neither flagged nor on a pinned route. It may have learned further
+        than it has given, though never past a change of the routes, so `take_changes` is always in step.
         """
         while len(indices):
             by_model = self._by_model(tracks, indices)
             # Those of a class that has no model yet. To learn one may change which model takes the tracks after it.
-            new = [n for n in by_model[None].tolist() if tracks.entries["ended"][n]] if None in by_model else []
+            new = (
+                [n for n in by_model[None].tolist() if tracks.entries[["ended", "is_journey"]].item(n) != (0, 0)]
+                if None in by_model
+                else []
+            )
             if not (learn and new):
                 yield from self._interleaved(tracks, by_model, new, learn)
                 return
@@ -97,6 +103,10 @@ class RouteModel:
     def routes(self) -> list[Route]:
         """The present routes, class by class, busiest first."""
         return [route for model in self._classes.values() for route in model.routes()]
+
+    def stays(self) -> list[Stay]:
+        """Where objects stand."""
+        return [stay for model in self._classes.values() for stay in model.stays()]
 
     def regroup(self) -> None:
         """Merge the clusters and work out the routes now, without waiting for the next periodic merge."""
@@ -182,6 +192,8 @@ class RouteModel:
         if unjudged:
             classes.append(Judged(index, UNKNOWN) for index in unjudged)
         for judged in classes[0] if len(classes) == 1 else heapq.merge(*classes):
+            if judged.move:
+                self._announce(self._classes[judged.move.object_class])
             if judged.merge_due_in:
                 self._regroup(judged.merge_due_in)
             yield judged
@@ -202,6 +214,9 @@ class RouteModel:
         name = object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
         self._classes[name] = ClassModel(name, self._parameters)
         return self._classes[name]
+
+    def _announce(self, model: ClassModel) -> None:
+        self._changes += [RouteChange("updated", route) for route in model.routes()]
 
     def _regroup(self, model: ClassModel) -> None:
         with self.around_merge():

@@ -11,6 +11,7 @@ from clustering.arrays import Array, Record
 from clustering.clusters.state import CLUSTER, CLUSTER_HEADER, MAX_CLUSTERS, MAX_VECTORS, Clusters
 from clustering.geometry.scale import SCALE
 from clustering.jit import inlined
+from clustering.routes.shift import SHIFT
 from clustering.routes.state import (
     MAX_DORMANT_ROUTES,
     MAX_PINNED_ROUTES,
@@ -36,6 +37,7 @@ class Tables(NamedTuple):
     baseline: Annotated[Array, CELL, GRID * GRID]
     ranks: Annotated[Array, RANKS, DETECTORS]
     scene_change: Annotated[Array, SCENE_CHANGE, 1]
+    shift: Annotated[Array, SHIFT, 1]
 
 
 class Model(NamedTuple):
@@ -47,6 +49,7 @@ class Model(NamedTuple):
     baseline: Baseline
     ranks: Array
     scene_change: Record
+    shift: Record
 
 
 @inlined
@@ -60,6 +63,7 @@ def model_of(tables: Tables, parameters: Array) -> Model:
         Baseline(tables.baseline_header[0], tables.baseline),
         tables.ranks,
         tables.scene_change[0],
+        tables.shift[0],
     )
 
 
@@ -82,6 +86,7 @@ def _is_sound(tables: Tables) -> bool:
     used = in_use(tables)
     return bool(
         used.age["tracks"][0] >= 0
+        and 0 <= used.shift["run"][0] <= used.shift["tracks"][0]
         and 0 <= used.cluster_header["count"][0] <= MAX_CLUSTERS
         and 0 <= used.route_header["live"][0] <= MAX_ROUTES + MAX_PINNED_ROUTES
         and 0 <= used.route_header["dormant"][0] <= MAX_DORMANT_ROUTES

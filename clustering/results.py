@@ -48,6 +48,41 @@ class RouteChange(NamedTuple):
     other: str | None = None  # the route that it was split from or merged into
 
 
+class Door(NamedTuple):
+    """A place where objects come into view or leave it."""
+
+    id: str
+    x: float
+    y: float
+    outline: tuple[Point, ...]
+    entries: int  # journeys that began there; the count halves for every 10,000 of the camera's journeys
+    exits: int
+
+
+class DoorChange(NamedTuple):
+    change: Literal["born", "updated", "merged", "retired"]
+    door: Door
+    other: str | None = None  # the door that it merged into
+
+
+class Stay(NamedTuple):
+    """A square in which objects stand."""
+
+    x: float
+    y: float
+    seconds: float  # about how long in all; it halves for every 10,000 tracks
+    width: float
+
+
+class Move(NamedTuple):
+    """The camera was nudged, so that everything now appears this much further on."""
+
+    object_class: str  # whose tracks showed it
+    dx: float
+    dy: float
+    time: float  # about when, on the tracks' clock
+
+
 class Census(NamedTuple):
     """A model's size, over all classes."""
 

@@ -11,7 +11,7 @@ class TrackColumns:
     """Nothing in it is checked."""
 
     # A record for each track. Its points run from `first` to `stop`, its class is `names[object_class]`, and
-    # `ended` is 0 while it is open.
+    # `ended` is 0 while it is open. It is an object's whole journey if `is_journey` is set.
     entries: Array
     points: Array  # rows of t, x and y
     names: Sequence[str]

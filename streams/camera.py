@@ -1,14 +1,14 @@
 """The one pipeline. Files and topics, frames and whole tracks, all go down this line of stages."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any, Self
 
 import msgspec
 
+from clustering.doors.doors import Doors
 from clustering.model import RouteModel
-from clustering.results import RouteChange
 from clustering.settings import ModelSettings
 from clustering.state import documents
 from clustering.state.documents import UnreadableState
@@ -18,13 +18,16 @@ from streams.control.model_file import ModelFile, encode_model
 from streams.events import Event
 from streams.pipeline.alert.stage import AlertPolicy
 from streams.pipeline.assemble.stage import Assemble
-from streams.pipeline.block import Block, SeenTrack
+from streams.pipeline.block import Block, Changes
+from streams.pipeline.count.stage import CountJourneys
 from streams.pipeline.counts import COUNTS, DISCARDS, totals
+from streams.pipeline.doors.stage import FindDoors
 from streams.pipeline.judge.stage import Judge
 from streams.pipeline.label.stage import Label
 from streams.pipeline.order.stage import Order, Silence
 from streams.pipeline.publish.stage import Publish
 from streams.pipeline.stage import Stage, run_stages
+from streams.pipeline.stitch.stage import Stitch
 from streams.records import Batch, Record, Tick
 from streams.settings import AlertSettings, CameraSettings
 
@@ -46,19 +49,24 @@ class Camera:
     ) -> None:
         settings = settings or CameraSettings()
         self.name = name
-        self.on_track: Callable[[SeenTrack], None] | None = None  # sees each ended track, after the last stage
+        self.on_block: Callable[[Block], None] | None = None  # sees each block after the last stage
         self._order = Order(name, settings)
         self._assemble = Assemble(name, settings)
+        stitch = Stitch(settings)
         self._judge = Judge(model_settings or ModelSettings())
+        self._doors = FindDoors()
         self._label = Label()
         self._publish = Publish()
         self._alert = AlertPolicy(alert_settings or AlertSettings())
         self.stages: list[Stage] = [
             self._order,  # batches to rows in time order
             self._assemble,  # rows to tracks
-            self._judge,  # each track's route and anomalies; then it is learned
-            self._label,  # routes' names, and forbidden routes
-            self._publish,  # assignments, route events and notices
+            stitch,  # tracks to journeys
+            self._judge,  # routes and anomalies; then each track and journey is learned
+            self._doors,  # entries and exits
+            self._label,  # names, and forbidden routes
+            self._publish,  # assignments, journeys, notices, and events of routes and doors
+            CountJourneys(settings, stitch.wait),  # counts for each interval
             self._alert,  # mutes, the budget and summaries
         ]
 
@@ -67,8 +75,10 @@ class Camera:
         if isinstance(record, Batch):
             return self._events(run_stages(self.stages, record))
         if isinstance(record, Command):
-            controls = Controls(self.name, self._order, self._judge, self._label.state, self._alert.state.mutes)
-            return self._announce(execute(record, controls), record.time)
+            controls = Controls(
+                self.name, self._order, self._judge, self.doors, self._label.state, self._alert.state.mutes
+            )
+            return self._announce(execute(record, controls))
         if record.after != self.counts()["messages"]:
             return []
         return self._events(run_stages(self.stages, Silence(record.quiet)))
@@ -80,11 +90,13 @@ class Camera:
         return None
 
     def finish(self) -> list[Event]:
-        """At the end of a file: end every track, and bring the routes up to date."""
+        """At the end of a file: end every track, and bring the routes and doors up to date."""
         events = self._events(run_stages(self.stages, Silence(math.inf)))
-        if not self.frozen and self._publish.state.last_track_time > -math.inf:
-            self.model.regroup()
-        return events + self._announce(self.model.take_changes(), self._publish.state.last_track_time)
+        time = self._publish.state.last_track_time
+        if self.frozen or time == -math.inf:
+            return events
+        self.model.regroup()
+        return events + self._announce(Changes(time, self.model.take_changes(), self.doors.review()))
 
     def save(self) -> CameraState:
         """It shares parts with the live camera, so encode it before the next record."""
@@ -115,7 +127,9 @@ class Camera:
 
     def export(self) -> bytes:
         """The model as a file for `commands.Import`."""
-        return encode_model(ModelFile(self.name, self.frame_size, self.model.state(), self._label.state))
+        return encode_model(
+            ModelFile(self.name, self.frame_size, self.model.state(), self._label.state, self.doors.state())
+        )
 
     def counts(self) -> dict[str, int]:
         return totals(self.stages, COUNTS)
@@ -126,6 +140,10 @@ class Camera:
     @property
     def model(self) -> RouteModel:
         return self._judge.model
+
+    @property
+    def doors(self) -> Doors:
+        return self._doors.doors
 
     @property
     def frozen(self) -> bool:
@@ -148,7 +166,12 @@ class Camera:
 
     @property
     def route_names(self) -> dict[str, str]:
-        return self._label.state.names
+        """Their own, or else those that their doors give them."""
+        return self._label.state.names_by_doors | self._label.state.names
+
+    @property
+    def door_names(self) -> dict[str, str]:
+        return self._label.state.door_names
 
     @property
     def forbidden_routes(self) -> list[str]:
@@ -164,9 +187,9 @@ class Camera:
         """How many alerts mutes have kept back."""
         return self._alert.state.mutes.counts
 
-    def _announce(self, changes: Sequence[RouteChange], time: float) -> list[Event]:
+    def _announce(self, changes: Changes) -> list[Event]:
         """Send changes that no track caused down the rest of the line."""
-        block = self._assemble.empty_block().of_route_changes(changes, time)
+        block = self._assemble.empty_block().of_changes(changes)
         block.model = self.model
         return self._events(run_stages(self.stages[self.stages.index(self._judge) + 1 :], block))
 
@@ -176,7 +199,6 @@ class Camera:
         for block in blocks:
             if block.events:
                 events += map(itemgetter(1), sorted(block.events, key=itemgetter(0)))
-            for track in block.tracks.values():
-                if self.on_track and track.ended:
-                    self.on_track(track)
+            if self.on_block:
+                self.on_block(block)
         return events

@@ -54,6 +54,7 @@ class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
     assignment: str  # the id of the track's assignment
     path: list[Point]
     route_name: str | None = None
+    exit: str | None = None  # the door that the track's route leads to
 
 
 class Summary(msgspec.Struct, tag="summary", gc=False):
@@ -100,6 +101,77 @@ class RouteEvent(msgspec.Struct, tag="route", gc=False):
     travel_time: float
     name: str | None = None
     forbidden: bool = False
+    entry: str | None = None  # doors
+    exit: str | None = None
+
+
+class DoorEvent(msgspec.Struct, tag="door", gc=False):
+    """A whole door, and what became of it."""
+
+    id: str
+    camera: str
+    door: str
+    time: datetime
+    change: str
+    other: str | None  # the door that it merged into
+    x: float
+    y: float
+    outline: tuple[Point, ...]
+    entries: int
+    exits: int
+    name: str | None
+
+
+class Journey(msgspec.Struct, tag="journey", gc=False):
+    """One object's way through the view, stitched from its tracks."""
+
+    id: str
+    camera: str
+    object_id: str  # the id of its first track's assignment
+    track_ids: list[str]  # the first 100
+    tracks: int
+    object_class: str = msgspec.field(name="class")
+    time: datetime
+    start: float
+    end: float
+    route: str | None
+    entry: str | None
+    exit: str | None
+    route_name: str | None
+    entry_name: str | None
+    exit_name: str | None
+
+
+class Count(msgspec.Struct, tag="count", gc=False):
+    """Journeys of one class, route and pair of doors that ended in an interval. Several for one interval add up."""
+
+    id: str
+    camera: str
+    time: datetime
+    start: float
+    end: float
+    object_class: str = msgspec.field(name="class")
+    route: str | None
+    entry: str | None
+    exit: str | None
+    count: int
+    travel_time: float  # their mean, in seconds
+    route_name: str | None
+    entry_name: str | None
+    exit_name: str | None
+
+
+class Occupancy(msgspec.Struct, tag="occupancy", gc=False):
+    """How full the view was in an interval. Of several for one interval, `in_view` and `journeys` add up."""
+
+    id: str
+    camera: str
+    time: datetime
+    start: float
+    end: float
+    in_view: float  # the mean number of objects
+    journeys: int  # that ended in it
+    stay: float | None  # their mean seconds in view
 
 
 class Notice(msgspec.Struct, tag="notice", gc=False):
@@ -113,14 +185,16 @@ class Notice(msgspec.Struct, tag="notice", gc=False):
 
 
 Alert = Anomaly | Summary | SceneChange
-Event = Assignment | Alert | RouteEvent | Notice
+Event = Assignment | Alert | RouteEvent | DoorEvent | Journey | Count | Occupancy | Notice
 
 encode_event = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
 
 
 def event_key(event: Event) -> bytes:
-    """The Kafka key. Routes are compacted, so each has a key of its own."""
+    """The Kafka key. Routes and doors are compacted, so each has a key of its own."""
+    if type(event) is DoorEvent:
+        return encode_event((event.camera, event.door))
     return encode_event((event.camera, event.route)) if type(event) is RouteEvent else event.camera.encode()
 
 

@@ -35,6 +35,7 @@ class CameraSettings:
     )
     reorder_window: float = setting(2.0, "Seconds that a frame waits for earlier frames that are out of order.")
     max_open_tracks: int = setting(2000, "Open tracks for a camera. Past this, the longest unseen is ended early.")
+    count_interval: int = setting(900, "Seconds in each interval of the counts. Intervals start from the epoch.")
     time_zone: tuple[str, ...] = setting(
         (), "Zone of times that state none, such as Europe/Oslo; or CAMERA=ZONE, where * matches anything."
     )
@@ -54,6 +55,7 @@ class CameraSettings:
         for entry in self.frame_size:
             _size(entry.rpartition("=")[2].strip())
         require_between("idle_timeout", self.idle_timeout, 0.1, 86_400)
+        require_between("count_interval", self.count_interval, 10, 86_400)
         require_between("reorder_window", self.reorder_window, 0, 25)
         require_between("max_open_tracks", self.max_open_tracks, 1, 4000)  # more would not fit in a snapshot
 

@@ -18,4 +18,6 @@ def warm_up() -> None:
     camera.apply(batch.build())
     camera.tick_for(60.0)
     camera.finish()
+    camera.doors.of([0.0], [0.0])
+    camera.doors.at(0.0, 0.0)
     camera.tick_for(60.0)

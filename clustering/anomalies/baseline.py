@@ -19,6 +19,7 @@ FASTEST_LEARNED = 2.0  # times the usual speed, so that one glitch of the tracke
 
 MAX_STEPS = 800  # Chosen: twenty times across the scene
 SHORTEST_STAY = 2.0  # Chosen: seconds; each further bin of stays doubles it
+LONG_STAY = 16.0  # Chosen: seconds; someone who only walks slowly is out of a spot sooner
 HALF_LIFE_TRACKS = 10_000  # Chosen: the same as the clusters'
 FORGOTTEN = 0.02  # Chosen: a cell with less weight is emptied, which keeps stored state small
 
@@ -173,3 +174,15 @@ def rescale_baseline(baseline: Baseline, by: Rescaling) -> None:
             cells[c] = old[cell_at(x, y)]
             cells[c].speeds *= stretch
             cells[c].squared_speeds *= stretch**2
+
+
+def long_stays(cells: Array) -> tuple[Array, Array]:
+    """The cells in which objects have stood for long, and for about how many seconds in all."""
+    lengths = SHORTEST_STAY * 2.0 ** np.arange(STAY_BINS)
+    # A stay counts in every bin up to its own, and half of each bin's length then adds up to about all of it.
+    seconds = (cells["stays"] * np.where(lengths >= LONG_STAY, lengths / 2, 0)).sum(axis=1) * math.sqrt(2)
+    return seconds.nonzero()[0], seconds[seconds > 0]
+
+
+def cell_centres(cells: Array) -> tuple[Array, Array]:
+    return (cells % GRID - GRID / 2 + 0.5) * CELL_WIDTH, (cells // GRID - GRID / 2 + 0.5) * CELL_WIDTH

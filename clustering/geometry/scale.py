@@ -68,6 +68,17 @@ def follow_scene(scale: Record, learned_tracks: int, routes: Array) -> tuple[boo
 
 
 @kernel
+def move_origin(scale: Record, dx: float, dy: float, tracks_since: int) -> None:
+    """Follow a view that moved so many tracks ago. All that is in scene units then stays as it is."""
+    scale.origin_x, scale.origin_y = scale.origin_x + dx, scale.origin_y + dy
+    for back in range(tracks_since, min(scale.tracks, RECENT_TRACKS)):
+        slot = 2 * ((scale.tracks - 1 - back) % RECENT_TRACKS)
+        for end in range(slot, slot + 2):
+            scale.recent_ends[end, X] += dx
+            scale.recent_ends[end, Y] += dy
+
+
+@kernel
 def rescale_line(line: Array, by: Rescaling) -> None:
     for i in range(len(line)):
         line[i, X], line[i, Y] = line[i, X] * by.stretch + by.dx, line[i, Y] * by.stretch + by.dy

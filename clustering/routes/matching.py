@@ -37,13 +37,14 @@ class Match(NamedTuple):
     confidence: float
     second: int
     third: int
+    fit: float  # the log-likelihood of the first
 
 
 @kernel
-def match_route(routes: Array, path: Array) -> Match:
+def match_route(routes: Array, path: Array, ended: bool) -> Match:
     if length_of(path) < MIN_TRACK_LENGTH:
-        return Match(-1, 0.0, -1, -1)
-    best, chances = _route_chances(routes, resampled(path, LINE_POINTS))
+        return Match(-1, 0.0, -1, -1, -np.inf)
+    best, fit, chances = _route_chances(routes, resampled(path, LINE_POINTS), ended)
     second = third = -1
     for r in range(len(routes)):
         if r != best and chances[r] >= MIN_ALTERNATIVE_CHANCE:
@@ -51,7 +52,7 @@ def match_route(routes: Array, path: Array) -> Match:
                 second, third = r, second
             elif third < 0 or chances[r] > chances[third]:
                 third = r
-    return Match(best, rounded(chances[best]) if best >= 0 else 0.0, second, third)
+    return Match(best, rounded(chances[best]) if best >= 0 else 0.0, second, third, fit)
 
 
 @kernel
@@ -60,7 +61,7 @@ def route_gone_against(routes: Array, steps: Array) -> int:
     back = np.zeros((len(steps), PATH_COLUMNS), np.float32)
     for i in range(len(steps)):
         back[i, X], back[i, Y] = steps[-1 - i].x, steps[-1 - i].y
-    return match_route(routes, back).route
+    return match_route(routes, back, True).route
 
 
 @kernel
@@ -78,6 +79,12 @@ def _log_end_chance(inside: float, spread: float, length: float) -> float:
 @kernel
 def log_likelihood(route: Record, line: Array) -> float:
     """Minus infinity if the line does not fit the route at all."""
+    return _log_likelihood(route, line, True)
+
+
+@kernel
+def _log_likelihood(route: Record, line: Array, ended: bool) -> float:
+    """Where a track that has not ended has got to says nothing of which route it is on."""
     if not may_follow(route, line, 1, LINE_POINTS - 2):
         return -np.inf
     total = squares = astray = facing = start = end = 0.0
@@ -111,16 +118,17 @@ def log_likelihood(route: Record, line: Array) -> float:
         - WIDTH_EVIDENCE * math.log(widths) / POINTS_USED
         - FACING_EVIDENCE * (1 - facing / POINTS_USED)
         + _log_end_chance(start * length, float(route.end_spread[0]), length)
-        + _log_end_chance((1 - end) * length, float(route.end_spread[1]), length)
+        + (_log_end_chance((1 - end) * length, float(route.end_spread[1]), length) if ended else 0.0)
     )
 
 
 @kernel
-def _route_chances(routes: Array, line: Array) -> tuple[int, Array]:
-    """The likeliest route, or -1 if none fits, and each route's chance."""
+def _route_chances(routes: Array, line: Array, ended: bool) -> tuple[int, float, Array]:
+    """The likeliest route, or -1 if none fits, its log-likelihood, and each route's chance."""
     chances, best = np.zeros(len(routes)), -1
+    highest = -np.inf
     for r in range(len(routes)):
-        chances[r] = log_likelihood(routes[r], line)
+        chances[r] = _log_likelihood(routes[r], line, ended)
         if chances[r] > (chances[best] if best >= 0 else -np.inf):
             best = r
     if best >= 0:
@@ -130,4 +138,4 @@ def _route_chances(routes: Array, line: Array) -> tuple[int, Array]:
             total += chances[r]
         for r in range(len(routes)):
             chances[r] /= total
-    return best, chances
+    return best, highest, chances

@@ -15,7 +15,7 @@ class Refused(ValueError):
 
 
 class NameRoute(msgspec.Struct, tag="name", array_like=True):
-    route: str
+    route: str  # or a door
     name: str  # empty to remove it
 
 

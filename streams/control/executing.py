@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from clustering.results import Route, RouteChange
+from clustering.doors.doors import Doors, DoorsState
+from clustering.results import DoorChange, Route, RouteChange
 from streams.control import commands
 from streams.control.commands import Command, Refused
 from streams.control.model_file import ModelFile, decode_model
 from streams.pipeline.alert.mutes import Mutes
+from streams.pipeline.block import Changes
 from streams.pipeline.judge.stage import Judge
 from streams.pipeline.label.labels import RouteLabels
 from streams.pipeline.order.stage import Order
@@ -18,21 +20,25 @@ class Controls(NamedTuple):
     camera: str
     order: Order
     judge: Judge
+    doors: Doors
     labels: RouteLabels
     mutes: Mutes
 
 
-def execute(command: Command, controls: Controls) -> list[RouteChange]:
-    """Returns what is to be announced of the routes. Raises Refused before it changes anything."""
+def execute(command: Command, controls: Controls) -> Changes:
+    """Returns what is to be announced. Raises Refused before it changes anything."""
     model, labels = controls.judge.model, controls.labels
+    doors: list[DoorChange] = []
     match command.action:
+        case commands.NameRoute(door, name) if door.startswith("d"):
+            return _name_door(controls, door, name, command.time)
         case commands.NameRoute(route, name):
             named = _route(controls, route)
             labels.name(route, name)
-            return [RouteChange("updated", named)]
+            return Changes(command.time, [RouteChange("updated", named)])
         case commands.Forbid(route, forbidden):
             changed = labels.forbid(_route(controls, route).id, forbidden, model)
-            return [RouteChange("updated", other) for other in model.routes() if other.id in changed]
+            return Changes(command.time, [RouteChange("updated", one) for one in model.routes() if one.id in changed])
         case commands.Mute(kinds, until):
             controls.mutes.until.update(dict.fromkeys(kinds, until))
         case commands.Unmute(kinds):
@@ -41,10 +47,25 @@ def execute(command: Command, controls: Controls) -> list[RouteChange]:
             controls.judge.state.frozen = frozen
         case commands.Reset():
             model.reset()
+            _, doors = controls.doors.replace_with(DoorsState())
             controls.judge.state.frozen = False
         case commands.Import(file):
-            _import(controls, decode_model(file))
-    return model.take_changes()
+            doors = _import(controls, decode_model(file))
+    return Changes(command.time, model.take_changes(), doors)
+
+
+def _name_door(controls: Controls, door_id: str, name: str, time: float) -> Changes:
+    """The routes through it are announced too, since they are named after their doors."""
+    doors = {door.id: door for door in controls.doors.doors()}
+    if door_id not in doors:
+        known = f"Its doors are {', '.join(doors)}." if doors else "It has none yet."
+        raise Refused(f"Camera {controls.camera!r} has no door {door_id!r}. {known}")
+    controls.labels.name_door(door_id, name)
+    controls.doors.keep(door_id, bool(name))
+    through = [
+        one for one in controls.judge.model.routes() if door_id in controls.doors.of(*zip(*one.line, strict=True))
+    ]
+    return Changes(time, [RouteChange("updated", route) for route in through], [DoorChange("updated", doors[door_id])])
 
 
 def _route(controls: Controls, route_id: str) -> Route:
@@ -55,11 +76,13 @@ def _route(controls: Controls, route_id: str) -> Route:
     return routes[route_id]
 
 
-def _import(controls: Controls, file: ModelFile) -> None:
+def _import(controls: Controls, file: ModelFile) -> list[DoorChange]:
     frame_size = controls.order.frame_size
     if file.frame_size and frame_size and file.frame_size != frame_size:
         sizes = ("{:g}x{:g}".format(*size) for size in (file.frame_size, frame_size))
         raise Refused("The model was learned on frames of {}, but this camera's are {}.".format(*sizes))
-    controls.labels.replace_with(file.labels, controls.judge.model.replace_state(file.model))
+    door_ids, changes = controls.doors.replace_with(file.doors)
+    controls.labels.replace_with(file.labels, controls.judge.model.replace_state(file.model) | door_ids)
     if file.frame_size:
         controls.order.scale_to(*file.frame_size)
+    return changes

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from clustering.doors.doors import Doors, DoorsState
 from clustering.model import ModelState, RouteModel
 from clustering.state import documents
 from streams.control.commands import Refused, check_name
@@ -17,6 +18,7 @@ class ModelFile(msgspec.Struct):
     frame_size: tuple[float, float] | None
     model: ModelState
     labels: RouteLabels
+    doors: DoorsState = msgspec.field(default_factory=DoorsState)
 
 
 def encode_model(file: ModelFile) -> bytes:
@@ -28,9 +30,10 @@ def decode_model(data: bytes) -> ModelFile:
     try:
         file = documents.decode("model", data, ModelFile)
         RouteModel.from_state(file.model)
+        Doors(file.doors)
     except ValueError as error:
         raise Refused(f"{str(error)[:1].upper()}{str(error)[1:]}.") from None
-    for name in file.labels.names.values():
+    for name in (*file.labels.names.values(), *file.labels.door_names.values()):
         check_name(name)
     return file
 

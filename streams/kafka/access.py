@@ -16,7 +16,7 @@ class Right(NamedTuple):
 
 def rights(topics: Topics) -> list[Right]:
     """Each of our own is named in full, so that one installation's rights never cover another's topics."""
-    read_back = (topics.by_camera, topics.changelog, topics.views, topics.routes)
+    read_back = (topics.by_camera, topics.changelog, topics.views, topics.routes, topics.doors)
     starts = [pattern.partition("*")[:2] for pattern, _, _ in topics.sources.patterns]
     return [
         *(Right("topic", start or "*", bool(start and star), ("Read",)) for start, star in starts),

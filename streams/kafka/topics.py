@@ -39,6 +39,10 @@ class Topics:
         self.anomalies = f"{prefix}.anomalies"
         self.notices = f"{prefix}.notices"
         self.routes = f"{prefix}.routes"
+        self.doors = f"{prefix}.doors"
+        self.journeys = f"{prefix}.journeys"
+        self.counts = f"{prefix}.counts"
+        self.occupancy = f"{prefix}.occupancy"
         self.views = f"{prefix}.views"
         self.dead_letters = f"{prefix}.dead-letters"
         self.replies = f"{prefix}.replies"
@@ -79,6 +83,10 @@ class Topics:
             TopicSpec(self.anomalies, outputs, {}),
             TopicSpec(self.notices, outputs, {}),
             TopicSpec(self.routes, outputs, routes),
+            TopicSpec(self.doors, outputs, routes),
+            TopicSpec(self.journeys, outputs, {}),
+            TopicSpec(self.counts, outputs, {}),
+            TopicSpec(self.occupancy, outputs, {}),
             TopicSpec(self.views, 1, large | compacted),
             TopicSpec(self.dead_letters, 1, large | _kept_for(days=1)),
             TopicSpec(self.replies, 1, large | _kept_for(days=1)),

@@ -2,20 +2,22 @@
 
 import dataclasses
 import logging
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from typing import NamedTuple
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from clustering.arrays import Array
 from clustering.model import UNKNOWN, RouteModel
-from clustering.results import RouteChange, Verdict
+from clustering.results import DoorChange, Move, RouteChange, Verdict
 from clustering.state.tables import f8, i8, record_type
 from clustering.track_columns import TrackColumns
 from streams.events import Assignment, Event, Notice, event_id, instant
+from streams.pipeline.names import NameTable
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +26,8 @@ log = logging.getLogger(__name__)
     TRACK,  # one that has ended or, as a preview, an open one that has moved on or stood for longer
     MOMENT,  # time has passed: one for each second in which the camera reports, and one for each tick
     NOTICE,
-) = range(3)
+    JOURNEY,  # an object's whole way, once its last track is known to have no successor
+) = range(4)
 
 ENTRY = record_type(
     kind=i8(),
@@ -34,7 +37,7 @@ ENTRY = record_type(
     elapsed=f8(),  # seconds since the camera's first message; it never goes back
     record_time=f8(),  # Kafka's; minus infinity in a file
     quiet=f8(),  # for a tick's moment, the seconds since then; infinity at the end of a file
-    # A track. For a notice, `name` is its place in NOTICES and `end` is its time.
+    # A track or a journey. For a notice, `name` is its place in NOTICES and `end` is its time.
     name=i8(),
     object_class=i8(),
     ended=i8(),
@@ -46,6 +49,10 @@ ENTRY = record_type(
     end=f8(),
     first=i8(),  # its points
     stop=i8(),
+    piece=i8(),  # from the stitch stage: the serial number of a track that has ended
+    fixed=i8(),  # likewise: it keeps to the spot of a fixed false detection
+    is_journey=i8(),
+    scene_size=f8(),
 )
 
 
@@ -70,26 +77,67 @@ class SeenTrack(msgspec.Struct, gc=False):
     time_offset: float
     known_at: Moment
     points: Array  # rows of t, x and y, thinned, on the camera's own clock
+    piece: int
     # Stages add the rest.
     verdict: Verdict = UNKNOWN
     warm: bool = False  # the model could have flagged it
+    likely_exit: str | None = None  # the door at the end of its route
     assignment: Assignment | None = None
+
+
+class SeenJourney(msgspec.Struct, gc=False):
+    entry: int
+    object_id: str
+    track_ids: list[str]  # the first of them
+    tracks: int
+    object_class: str
+    start: float  # this and the next are in UTC
+    end: float
+    time_offset: float
+    points: Array  # rows of t, x and y at even steps. Only the first and last times are true.
+    # Stages add the rest.
+    route: str | None = None
+    entry_door: str | None = None
+    exit_door: str | None = None
+
+
+@dataclass(slots=True)
+class Changes:
+    """What has become of routes and doors. Each stage adds what follows from it."""
+
+    time: float  # in UTC
+    routes: Sequence[RouteChange] = ()
+    doors: Sequence[DoorChange] = ()
+    move: Move | None = None
+    route_doors: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)  # each one's entry and exit
+
+    def ended_routes(self) -> set[str]:
+        return {route.id for change, route, _ in self.routes if change in ("merged", "retired")}
+
+    def ended_doors(self) -> set[str]:
+        return {door.id for change, door, _ in self.doors if change in ("merged", "retired")}
 
 
 @dataclass(slots=True)
 class Block(TrackColumns):
-    """Its entries are in the order in which they happened. Routes change only between blocks."""
+    """Its entries are in the order in which they happened. Routes and doors change only between blocks."""
 
+    name_table: NameTable
     camera: str
     zone: tzinfo
-    events: list[tuple[int, Event]]  # each with the entry that caused it
-    # From the judge stage: each track that has ended, and each preview that is flagged, by entry.
-    tracks: dict[int, SeenTrack]
+    events: list[tuple[int, Event]] = field(default_factory=list)  # each with the entry that caused it
+    # By entry: each track that has ended and, from the judge stage, each preview that is flagged.
+    tracks: dict[int, SeenTrack] = field(default_factory=dict)
+    # From the stitch stage.
+    journeys: dict[int, SeenJourney] = field(default_factory=dict)
+    # Each track that was settled: the entry, its `piece`, its object's id, and whether it was that object's last.
+    objects: list[tuple[int, int, str, bool]] = field(default_factory=list)
+    # From the judge stage.
     model: RouteModel | None = None  # it has already learned the whole block, so read only what merges change
-    route_changes: Sequence[RouteChange] = ()  # these come in a block with no entries
-    route_changes_at: float = 0.0
+    learning: bool = True
+    changes: Changes | None = None  # only in a block with no entries
     # From the label stage.
-    route_names: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    names_of: Mapping[str, str] = field(default_factory=dict)  # routes and doors, by id
     forbidden_routes: Sequence[str] = ()
 
     def entries_of(self, kind: int) -> list[int]:
@@ -97,24 +145,41 @@ class Block(TrackColumns):
         return [entry for entry, found in enumerate(kinds) if found == kind] if kind in kinds else []
 
     def part(self, start: int, stop: int) -> "Block":
-        """Some of the entries, with what stages have added to them."""
-        events = [(entry - start, event) for entry, event in self.events if start <= entry < stop]
-        tracks = [replace(track, entry=entry - start) for entry, track in self.tracks.items() if start <= entry < stop]
-        by_entry = {track.entry: track for track in tracks}
-        return dataclasses.replace(self, entries=self.entries[start:stop], events=events, tracks=by_entry)
+        """Some of the entries. What stages have added to them moves to the part, so cut a block from its start on."""
+        part = dataclasses.replace(self, entries=self.entries[start:stop])
+        part.events = [(entry - start, event) for entry, event in self.events if start <= entry < stop]
+        count = bisect_left(self.objects, stop, key=itemgetter(0))
+        part.objects, self.objects = [(one[0] - start, *one[1:]) for one in self.objects[:count]], self.objects[count:]
+        part.tracks, part.journeys = _moved(self.tracks, start, stop), _moved(self.journeys, start, stop)
+        return part
 
-    def of_route_changes(self, changes: Sequence[RouteChange], time: float) -> "Block":
+    def of_changes(self, changes: Changes) -> "Block":
         block = self.part(0, 0)
-        block.route_changes, block.route_changes_at = changes, time
+        block.changes = changes
         return block
 
-    def ended_routes(self) -> set[str]:
-        return {route.id for change, route, _ in self.route_changes if change in ("merged", "retired")}
-
     def track_at(self, entry: int) -> SeenTrack:
-        _, now, offset, elapsed, record_time, _, name, kind, ended, sightings, steps, t, x, y, end, first, stop = (
-            self.entries.item(entry)
-        )
+        (
+            _,
+            now,
+            offset,
+            elapsed,
+            record_time,
+            _,
+            name,
+            kind,
+            ended,
+            sightings,
+            steps,
+            t,
+            x,
+            y,
+            end,
+            first,
+            stop,
+            piece,
+            *_,
+        ) = self.entries.item(entry)
         track_id = self.names[name]
         return SeenTrack(
             entry,
@@ -128,6 +193,15 @@ class Block(TrackColumns):
             offset,
             Moment(now + offset, elapsed, record_time),
             self.points[:, first:stop],
+            piece,
+        )
+
+    def add_journey(self, entry: int, object_id: str, track_ids: list[str], tracks: int, object_class: str) -> None:
+        row = self.entries[entry]
+        row["object_class"], offset = self.name_table.number(object_class), row["time_offset"].item()
+        times = row["start"].item() + offset, row["end"].item() + offset, offset
+        self.journeys[entry] = SeenJourney(
+            entry, object_id, track_ids, tracks, object_class, *times, self.points_of(entry)
         )
 
     def local_time(self, time: float) -> datetime:
@@ -136,24 +210,27 @@ class Block(TrackColumns):
 
     def walk(
         self,
-        on_track: Callable[["Block", SeenTrack], Iterable[Event]],
+        on_track: Callable[["Block", SeenTrack], Iterable[Event]] | None = None,
         on_moment: Callable[["Block", Moment], Iterable[Event]] | None = None,
+        on_journey: Callable[["Block", SeenJourney], Iterable[Event]] | None = None,
     ) -> None:
-        """Call `on_track` for each of `tracks` in order, and keep the events that it gives.
+        """Call these for each of `tracks`, each moment and each journey, in order, and keep the events that they give.
 
-        Likewise `on_moment`, for each moment and for the moment at which each of those tracks became known.
+        Before each track, `on_moment` also gets the moment at which it became known.
         """
-        entries = sorted([*self.tracks, *self.entries_of(MOMENT)]) if on_moment else list(self.tracks)
-        for entry in entries:
-            track = self.tracks.get(entry)
-            if on_moment:
-                for event in on_moment(self, track.known_at if track else self._moment_at(entry)):
-                    self.events.append((entry, event))
+        tracks, journeys = self.tracks if on_track else {}, self.journeys if on_journey else {}
+        for entry in sorted([*tracks, *journeys, *(self.entries_of(MOMENT) if on_moment else ())]):
+            track, events = tracks.get(entry), list[Event]()
+            if on_journey and entry in journeys:
+                events += on_journey(self, journeys[entry])
+            elif on_moment:
+                events += on_moment(self, track.known_at if track else self._moment_at(entry))
             try:
-                for event in on_track(self, track) if track else ():
-                    self.events.append((entry, event))
+                events += on_track(self, track) if on_track and track else ()
             except Exception as error:
-                self.leave_out(self.tracks[entry], error)
+                self.leave_out(tracks[entry], error)
+            for event in events:
+                self.events.append((entry, event))
 
     def leave_out(self, track: SeenTrack, error: Exception) -> None:
         """A bug that one track meets costs only that track: no later stage sees it."""
@@ -171,3 +248,13 @@ class Block(TrackColumns):
     def _moment_at(self, entry: int) -> Moment:
         _, now, offset, elapsed, record_time, quiet = self.entries.item(entry)[:6]
         return Moment(now + offset, elapsed, record_time, quiet)
+
+
+Seen = TypeVar("Seen", SeenTrack, SeenJourney)
+
+
+def _moved(seen: dict[int, Seen], start: int, stop: int) -> dict[int, Seen]:
+    moved = [seen.pop(entry) for entry in [entry for entry in seen if entry < stop]]
+    for one in moved:
+        one.entry -= start
+    return {one.entry: one for one in moved}

@@ -1,6 +1,7 @@
 """Track ids and classes, which kernels know only by number."""
 
 import zlib
+from array import array
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -20,7 +21,7 @@ class NameTable:
     """It only grows. To forget names, start a new table and `adopt` those that are still in use."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
-        self.names = [""]
+        self.names, self.hashes = [""], array("q", [0])
         self._codes = dict.fromkeys(NO_NAMES, NO_NAME)
         self._full_at = SPARE_NAMES
         self.codes(names)
@@ -28,6 +29,9 @@ class NameTable:
     def codes(self, names: Iterable[str]) -> Array:
         known = self._codes
         return np.array([known[name] if name in known else self._add(name) for name in names], np.int64)
+
+    def number(self, name: str) -> int:
+        return (self._codes[name] if name in self._codes else self._add(name)) & NUMBER_MASK
 
     def is_full(self) -> bool:
         return len(self.names) > self._full_at
@@ -50,4 +54,5 @@ class NameTable:
     def _add(self, name: str) -> int:
         code = self._codes[name] = zlib.crc32(name.encode()) << HASH_SHIFT | len(self.names)
         self.names.append(name)
+        self.hashes.append(code >> HASH_SHIFT)
         return code

@@ -16,10 +16,12 @@ NOTICES = {
     "too_many_tracks": "Too many tracks are open, so some were ended early. Check that the tracker keeps its ids.",
     "no_time_zone": "The camera's times state no zone, and are read as UTC. If they are local, set time_zone.",
     "frame_size": "Many objects are outside the configured frame, so nothing is judged or learned. Correct frame_size.",
+    "fixed_detection": "The tracker keeps reporting an object that never moves, such as a poster. It is now ignored.",
+    "camera_moved": "The view has shifted. The routes and doors have been moved to match, and keep their ids.",
 }
 CAUSES = tuple(NOTICES)
 UNTRACKED_NOTICE, STEP_NOTICE, OUTLIER_NOTICE, AHEAD_NOTICE, UNKEYED_NOTICE, CROWDED_NOTICE = range(6)
-ZONE_NOTICE, FRAME_SIZE_NOTICE = range(6, len(NOTICES))
+ZONE_NOTICE, FRAME_SIZE_NOTICE, FIXED_NOTICE, MOVED_NOTICE = range(6, len(NOTICES))
 
 NOTICE_INTERVAL = 600.0  # Chosen: seconds; often enough to be seen in a log, and too seldom to fill it
 

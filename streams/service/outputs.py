@@ -7,7 +7,21 @@ from collections import Counter
 import msgspec
 
 from streams.control.replies import Reply
-from streams.events import Anomaly, Assignment, Event, Notice, RouteEvent, SceneChange, Summary, event_id, event_key
+from streams.events import (
+    Anomaly,
+    Assignment,
+    Count,
+    DoorEvent,
+    Event,
+    Journey,
+    Notice,
+    Occupancy,
+    RouteEvent,
+    SceneChange,
+    Summary,
+    event_id,
+    event_key,
+)
 from streams.kafka.producer import Producer
 from streams.kafka.topics import Topics
 from streams.messages import MAX_MESSAGE_BYTES
@@ -52,6 +66,10 @@ class Outputs:
             SceneChange: topics.anomalies,
             Notice: topics.notices,
             RouteEvent: topics.routes,
+            DoorEvent: topics.doors,
+            Journey: topics.journeys,
+            Count: topics.counts,
+            Occupancy: topics.occupancy,
         }
         self._sent = {kind: metrics.EVENTS.labels(kind.__struct_config__.tag) for kind in self._topics}
         self._warned_at: dict[str, float] = {}
@@ -61,7 +79,7 @@ class Outputs:
         send, alert_format = self._producer.send, self._alert_format
         for number, event in enumerate(events):
             headers = headers_of(event, alert_format)
-            if type(event) is RouteEvent:
+            if type(event) in (RouteEvent, DoorEvent):
                 headers.append((PLACE_HEADER, f"{place}:{number}".encode()))
             elif type(event) is Notice:
                 metrics.NOTICES.labels(event.cause).inc()

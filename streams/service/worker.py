@@ -107,9 +107,12 @@ async def _run_cameras(
     app = create_app(kafka, topics.settings, partitions, folder)
     agent = CameraAgent(app, kafka, topics, setup, health)
     ticker = Ticker(agent.partitions, Backlog(kafka, topics), agent.producer, topics, health)
-    repairs = _start(
-        "routes", StaleRouteEvents(kafka, topics, setup.partitioning.id, agent.partitions, health).run, health
-    )
+    repairs = [
+        _start(
+            topic, StaleRouteEvents(kafka, topics, topic, setup.partitioning.id, agent.partitions, health).run, health
+        )
+        for topic in (topics.routes, topics.doors)
+    ]
 
     async def guarded(work: Callable[[], Awaitable[None]]) -> None:
         with health.stop_on_error():
@@ -129,4 +132,5 @@ async def _run_cameras(
     await app.stop()  # leaves the group, so that another worker takes over at once
     for task in helpers:
         task.cancel()
-    repairs.join(STOP_SECONDS / 5)
+    for thread in repairs:
+        thread.join(STOP_SECONDS / 10)

@@ -30,12 +30,16 @@ def batch(bodies, offset=0, partition=0, record_time=None):
     return decode_record(encode_record(builder.build()))
 
 
+def ended_tracks(block):
+    return [Track(*track.points) for _, track in sorted(block.tracks.items()) if track.ended]
+
+
 class Fed:
     """A camera that has taken these messages and reached their end, with every sighting accounted for."""
 
     def __init__(self, bodies, settings=None):
         camera, self.tracks = Camera("gate", settings), []
-        camera.on_track = lambda track: self.tracks.append(Track(*track.points))
+        camera.on_block = lambda block: self.tracks.extend(ended_tracks(block))
         self.events = camera.apply(batch(bodies)) + camera.finish()
         self.assignments = [event for event in self.events if isinstance(event, Assignment)]
         self.notices = [event.cause for event in self.events if isinstance(event, Notice)]

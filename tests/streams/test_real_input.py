@@ -4,11 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from clustering.track import Track
 from streams.camera import Camera
 from streams.events import Assignment, Notice
 from streams.settings import CameraSettings
-from tests.streams.feed import EPOCH, Fed, batch, frame, walk
+from tests.streams.feed import EPOCH, Fed, batch, ended_tracks, frame, walk
 
 HD = CameraSettings(frame_size=("yard=640x480", "g*=1280x720"))
 
@@ -46,7 +45,7 @@ def test_overflowing_a_configured_size_pauses_until_it_is_corrected():
     assert not [event for event in events if isinstance(event, Assignment) and event.start > EPOCH + 150]
 
     camera = Camera.from_bytes(camera.to_bytes(), CameraSettings(frame_size=("2560x1440",)))
-    camera.on_track = lambda track: tracks.append(Track(*track.points))
+    camera.on_block = lambda block: tracks.extend(ended_tracks(block))
     camera.apply(batch(traffic(300, scale=2), offset=2000))
     camera.finish()
     assert (tracks[-1].x[0], tracks[-1].x[-1], tracks[-1].y[0]) == (40, 1216, 640)  # on the scale of the old routes

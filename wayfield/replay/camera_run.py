@@ -6,12 +6,15 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+import msgspec
+
 from clustering.results import Census
 from streams import events
 from streams.camera import Camera
 from streams.pipeline.alert.wording import sentence
-from streams.pipeline.block import SeenTrack
+from streams.pipeline.block import Block, SeenTrack
 from streams.records import Record
+from wayfield.replay.hindsight import Hindsight
 from wayfield.replay.outputs import Outputs
 from wayfield.replay.spill import Spill
 from wayfield.report import Anomaly, CameraReport, Published, Trail
@@ -23,11 +26,17 @@ LISTED_ALERTS = 200
 HISTORY = 300
 
 
+class _Track(msgspec.Struct, array_like=True, gc=False):
+    object_class: str
+    assignment: events.Assignment
+    piece: int
+
+
 class CameraRun:
-    def __init__(self, camera: Camera, outputs: Outputs) -> None:
+    def __init__(self, camera: Camera, outputs: Outputs, interval: int) -> None:
         self.notices: dict[str, str] = {}
-        self._camera, self._outputs = camera, outputs
-        self._tracks = 0
+        self._camera, self._outputs, self._interval = camera, outputs, interval
+        self._tracks = self._journeys = 0
         self._alerts = self._held_back = 0
         self._published: list[Published] = []
         self._top_scoring: list[tuple[float, int, Anomaly]] = []  # a heap
@@ -36,19 +45,26 @@ class CameraRun:
         self._start, self._end = math.inf, -math.inf
 
     def run(self, records: Iterable[Record]) -> CameraReport:
-        with tempfile.TemporaryFile() as file:
-            self._spill = Spill(file)
-            self._camera.on_track = self._keep
+        with tempfile.TemporaryFile() as tracks, tempfile.TemporaryFile() as journeys:
+            self._spill, self._hindsight = Spill(tracks, _Track), Hindsight(journeys, self._interval)
+            self._camera.on_block = self._watch
             for record in records:
                 self._publish(self._camera.apply(record))
             self._publish(self._camera.finish())
-            self._camera.on_track = None
+            self._camera.on_block = None
             return self._final_report()
+
+    def _watch(self, block: Block) -> None:
+        self._hindsight.watch(block)
+        self._journeys += len(block.journeys)
+        for _, track in sorted(block.tracks.items()):
+            if track.ended:
+                self._keep(track)
 
     def _keep(self, track: SeenTrack) -> None:
         verdict = track.verdict
         assert track.assignment
-        self._spill.add(track.assignment, track.points)
+        self._spill.add(_Track(track.object_class, track.assignment, track.piece), track.points)
         high = verdict.score > (self._top_scoring[0][0] if len(self._top_scoring) == ANOMALIES else 0)
         if high and (verdict.findings or track.warm):
             push = heapq.heappushpop if len(self._top_scoring) == ANOMALIES else heapq.heappush
@@ -81,20 +97,24 @@ class CameraRun:
             self._published.append(Published(alert.time.timestamp(), alert.kind, alert.severity, alert.message))
 
     def _final_report(self) -> CameraReport:
-        model = self._camera.model
+        model, hindsight = self._camera.model, self._hindsight
         by_route: Counter[str] = Counter()
         flagged: Counter[str] = Counter()
-        trails = []
-        stride = math.ceil(self._tracks / TRAILS)
-        done = 0
-        for assignments, tracks in self._spill.read_back():
-            final_routes = model.routes_of(tracks)
-            self._outputs.write_tracks(assignments, final_routes)
-            by_route.update(filter(None, final_routes))
+        trails, stride = [], math.ceil(self._journeys / TRAILS)
+        for number, (points, (_, route, _, _)) in enumerate(hindsight.count(self._camera)):
+            if route:
+                by_route[route] += 1
+            if number % stride == 0:
+                trails.append(Trail(points[1:].T.copy(), route or None))
+        self._outputs.write_counts(self._camera.name, self._interval, hindsight.counts, hindsight.seconds_in_view)
+        for tracks, columns in self._spill.read_back():
+            hindsight.bring_into_view(columns)
+            assignments, owners = (
+                [track.assignment for track in tracks],
+                hindsight.owners([track.piece for track in tracks]),
+            )
+            self._outputs.write_tracks(assignments, model.routes_of(columns), owners)
             flagged.update(assignment.anomaly for assignment in assignments if assignment.anomaly)
-            for place in range(-done % stride, len(assignments), stride):
-                trails.append(Trail(tracks.points_of(place)[1:].T.copy(), final_routes[place]))
-            done += len(assignments)
         start, end = (self._start, self._end) if self._tracks else (0.0, 0.0)
         anomalies = [anomaly for _, _, anomaly in self._top_scoring]
         history = [*self._history, (end, model.census())]
@@ -116,6 +136,12 @@ class CameraRun:
             published=self._published,
             route_names=self._camera.route_names,
             forbidden_routes=self._camera.forbidden_routes,
+            doors=self._camera.doors.doors(),
+            door_names=self._camera.door_names,
+            stays=model.stays(),
+            interval=self._interval,
+            counts=hindsight.counts,
+            seconds_in_view=hindsight.seconds_in_view,
         )
 
 

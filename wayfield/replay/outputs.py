@@ -2,26 +2,33 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
-from streams.events import Alert, Anomaly, Assignment, Event, Notice, RouteEvent
+from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Journey, Notice, RouteEvent
 from streams.output.siem import encode_as
+from streams.pipeline.count.stage import Flow, Sums
 from streams.settings import AlertFormat
+from wayfield.replay.hindsight import Owner
 
 EVENT_FILES = {
     Assignment: "assignments.jsonl",
     Anomaly: "anomalies.jsonl",
     RouteEvent: "routes.jsonl",
+    DoorEvent: "doors.jsonl",
+    Journey: "journeys.jsonl",
     Notice: "notices.jsonl",
 }
 CEF_FILE = "anomalies.cef"  # in place of anomalies.jsonl, since its lines are not JSON
-TRACKS_FILE = "tracks.csv"
 REPORT_FILE = "report.html"
-COLUMNS = ("camera", "track_id", "route", "final_route", "score", "anomaly", "class", "start", "end", "sightings")
+TABLE_FILES = {
+    "tracks.csv": "camera,track_id,route,final_route,score,anomaly,class,start,end,sightings,object_id,entry,exit",
+    "counts.csv": "camera,start,end,class,route,entry,exit,count,travel_time",
+    "occupancy.csv": "camera,start,end,in_view,journeys,stay",
+}
 
 _FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)(\s*[-+=@]|[\t\r])")
 
@@ -40,15 +47,37 @@ class Outputs:
             (folder / stale).unlink(missing_ok=True)
         self._events = {kind: stack.enter_context((folder / name).open("wb")) for kind, name in names.items()}
         self._events |= dict.fromkeys(get_args(Alert), self._events[Anomaly])
-        self._tracks = csv.writer(stack.enter_context((folder / TRACKS_FILE).open("w", encoding="utf-8", newline="")))
-        self._tracks.writerow(COLUMNS)
+        tables = [stack.enter_context((folder / name).open("w", encoding="utf-8", newline="")) for name in TABLE_FILES]
+        self._tracks, self._counts, self._occupancy = writers = [csv.writer(file) for file in tables]
+        for writer, columns in zip(writers, TABLE_FILES.values(), strict=True):
+            writer.writerow(columns.split(","))
 
     def write_events(self, events: Iterable[Event]) -> None:
+        """Live counts are left out: a file's are made in hindsight."""
         for event in events:
-            self._events[type(event)].write(encode_as(event, self._alert_format) + b"\n")
+            if file := self._events.get(type(event)):
+                file.write(encode_as(event, self._alert_format) + b"\n")
 
-    def write_tracks(self, tracks: list[Assignment], final_routes: list[str | None]) -> None:
-        for track, final_route in zip(tracks, final_routes, strict=True):
+    def write_tracks(self, tracks: list[Assignment], final_routes: list[str | None], owners: list[Owner]) -> None:
+        for track, final_route, owner in zip(tracks, final_routes, owners, strict=True):
             names, kind = (as_cell(track.camera), as_cell(track.track_id)), as_cell(track.object_class)
             verdict = (track.route, final_route, round(track.score, 6), track.anomaly)
-            self._tracks.writerow((*names, *verdict, kind, track.start, track.end, track.sightings))
+            self._tracks.writerow((*names, *verdict, kind, track.start, track.end, track.sightings, *owner))
+
+    def write_counts(
+        self,
+        camera: str,
+        length: int,
+        counts: Mapping[tuple[float, Flow], Sums],
+        seconds_in_view: Mapping[float, float],
+    ) -> None:
+        totals = {start: Sums() for start in sorted(seconds_in_view)}
+        for (start, (object_class, *way)), sums in sorted(counts.items()):
+            heading = as_cell(camera), int(start), int(start + length), as_cell(object_class)
+            self._counts.writerow((*heading, *way, sums.journeys, round(sums.seconds / sums.journeys, 3)))
+            totals[start].journeys += sums.journeys
+            totals[start].seconds += sums.seconds
+        for start, sums in totals.items():
+            stay = round(sums.seconds / sums.journeys, 3) if sums.journeys else None
+            in_view = round(seconds_in_view[start] / length, 4)
+            self._occupancy.writerow((as_cell(camera), int(start), int(start + length), in_view, sums.journeys, stay))

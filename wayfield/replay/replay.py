@@ -18,7 +18,7 @@ from wayfield.files.recording import Recording
 from wayfield.files.settings import FileSettings
 from wayfield.replay.camera_run import CameraRun
 from wayfield.replay.models import Models
-from wayfield.replay.outputs import CEF_FILE, EVENT_FILES, REPORT_FILE, TRACKS_FILE, Outputs
+from wayfield.replay.outputs import CEF_FILE, EVENT_FILES, REPORT_FILE, TABLE_FILES, Outputs
 from wayfield.report import CameraReport, write_report
 from wayfield.report.picture import load_picture, pictures_in
 
@@ -44,7 +44,7 @@ def replay(
     models: Models,
 ) -> Summary:
     """Raises ValueError, in words for the user, if the input cannot be used."""
-    written = [folder / name for name in (*EVENT_FILES.values(), CEF_FILE, TRACKS_FILE, REPORT_FILE, BAD_ROWS_FILE)]
+    written = [folder / name for name in (*EVENT_FILES.values(), CEF_FILE, *TABLE_FILES, REPORT_FILE, BAD_ROWS_FILE)]
     if any(path.exists() and path.samefile(source) for path in written):
         raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
     if models.save and models.save.resolve() in {path.resolve() for path in (source, folder, *written)}:
@@ -60,7 +60,7 @@ def replay(
         kept_trails = max(40, KEPT_TRAILS // len(recording.cameras))
         for name, batches in groupby(_with_progress(recording), lambda batch: batch.camera):
             camera = Camera(name, settings, model, alerts)
-            run = CameraRun(camera, outputs)
+            run = CameraRun(camera, outputs, settings.count_interval)
             report = run.run(chain(models.commands(name), batches))
             if models.save:
                 models.keep(name, camera.export())

@@ -6,7 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clustering.results import Census, Route
+from clustering.results import Census, Door, Route, Stay
+from streams.pipeline.count.stage import Flow, Sums
 
 
 class Trail(NamedTuple):
@@ -44,8 +45,8 @@ class CameraReport:
     start: float  # the first and last sighting, in seconds
     end: float
     routes: Sequence[Route]  # as they stand at the end
-    route_tracks: Mapping[str, int] = field(default_factory=dict)  # tracks by final route; else each route's volume
-    trails: Sequence[Trail] = ()  # an even sample of a few hundred tracks
+    route_tracks: Mapping[str, int] = field(default_factory=dict)  # journeys by final route; else each route's volume
+    trails: Sequence[Trail] = ()  # an even sample of a few hundred journeys
     history: Sequence[tuple[float, Census]] = ()  # (time, census), a few hundred at most
     anomalies: Sequence[Anomaly] = ()  # the few dozen highest-scoring tracks
     flagged: Mapping[str, int] = field(default_factory=dict)  # all flagged tracks, by kind
@@ -56,6 +57,12 @@ class CameraReport:
     published: Sequence[Published] = ()  # the first few hundred
     route_names: Mapping[str, str] = field(default_factory=dict)
     forbidden_routes: Sequence[str] = ()
+    doors: Sequence[Door] = ()
+    door_names: Mapping[str, str] = field(default_factory=dict)
+    stays: Sequence[Stay] = ()
+    interval: int = 900  # seconds; the next two are by an interval's start
+    counts: Mapping[tuple[float, Flow], Sums] = field(default_factory=dict)
+    seconds_in_view: Mapping[float, float] = field(default_factory=dict)
 
     @property
     def judged_seconds(self) -> float:

@@ -52,7 +52,7 @@ class AlertPolicy(Stage[AlertState]):
 
     def process(self, block: Block) -> Iterable[Block]:
         block.walk(self._consider, self._pass_time)
-        for route in block.ended_routes():
+        for route in block.changes.ended_routes() if block.changes else ():
             self.state.forbidden.pop(route, None)
         return (block,)
 

@@ -10,7 +10,7 @@ PATH_POINTS = 48  # Chosen: enough to draw, and within a CEF field
 
 
 def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
-    count, route_name = track.points.shape[1], block.route_names.get(finding.route or "")
+    count, route_name = track.points.shape[1], block.names_of.get(finding.route or "")
     _, x, y = track.points[:, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
     return Anomaly(
         id=event_id(track.id, finding.kind),
@@ -29,6 +29,7 @@ def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
         assignment=track.id,
         path=list(zip(x, y, strict=True)),
         route_name=route_name,
+        exit=track.likely_exit,
     )
 
 

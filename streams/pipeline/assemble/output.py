@@ -4,6 +4,7 @@ import math
 
 from clustering.arrays import Array, Record
 from clustering.jit import kernel
+from streams.pipeline.assemble.extent import covered_size
 from streams.pipeline.assemble.open_track import TIME, X, Y, majority_class
 from streams.pipeline.assemble.state import Output
 from streams.pipeline.block import MOMENT, NOTICE, TRACK
@@ -39,8 +40,9 @@ def add_notice(out: Output, timing: Record, notice: int, t: float) -> None:
 
 
 @kernel
-def add_track(out: Output, timing: Record, track: Record, points: Array, ended: bool) -> None:
+def add_track(out: Output, timing: Record, extent: Record, track: Record, points: Array, ended: bool) -> None:
     entry = _add_entry(out, timing, TRACK)
+    entry.scene_size, entry.piece = covered_size(extent), 0
     entry.ended, entry.clock_steps, entry.end = ended, timing.clock_steps, track.t
     entry.start, entry.start_x, entry.start_y = points[TIME, 0], points[X, 0], points[Y, 0]
     entry.name, entry.object_class, entry.sightings = track.name, majority_class(track), track.sightings
@@ -57,5 +59,6 @@ def _add_entry(out: Output, timing: Record, kind: int) -> Record:
     entry = out.entries[out.cursors.entries]
     entry.kind, entry.now, entry.time_offset = kind, timing.elapsed_until, timing.time_offset
     entry.elapsed, entry.record_time, entry.quiet, entry.ended = timing.elapsed, timing.record_time, 0.0, False
+    entry.fixed = entry.is_journey = False
     out.cursors.entries += 1
     return entry

@@ -65,10 +65,10 @@ class Assemble(Stage[AssembleState]):
             )
             rows = rows[taken:]
             if len(entries):
-                yield Block(entries, points, names, self._camera, self._zone, [], {})
+                yield Block(entries, points, names, self._names, self._camera, self._zone)
 
     def empty_block(self) -> Block:
-        return Block(new_table(ENTRY, 0), np.empty((AXES, 0)), [], self._camera, self._zone, [], {})
+        return Block(new_table(ENTRY, 0), np.empty((AXES, 0)), self._names.names, self._names, self._camera, self._zone)
 
     def wants_tick(self, quiet: float) -> bool:
         timing = self._tables.timing[0]

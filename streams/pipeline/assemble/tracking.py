@@ -38,7 +38,7 @@ INTERVAL_SMOOTHING = 0.02  # Chosen: the camera's usual interval follows its las
 def assemble(
     tables: Tables, parameters: Array, tracks: Array, points: Array, rows: Array, names: int
 ) -> tuple[Array, Array, int]:
-    """Returns a block's entries, a buffer that holds their points and is otherwise unset, and how many rows it took.
+    """Returns a block's entries, their points, and how many rows it took.
 
     `tracks` needs a slot for every name, up to the cap, and one more.
     """
@@ -61,9 +61,9 @@ def assemble(
         else:
             _obey(state, row)
         start = stop
-    entries = out.entries[: out.cursors.entries].copy()
+    entries, used = out.entries[: out.cursors.entries].copy(), out.points[:, : out.cursors.points].copy()
     out.cursors.entries = out.cursors.points = out.cursors.previews = 0
-    return entries, out.points, start
+    return entries, used, start
 
 
 @inlined
@@ -132,7 +132,7 @@ def _take_frame(state: Assembling, frame: Array, chosen: Array) -> None:
         if slot >= 0 and row.kind == END:
             _end(state, slot)
         elif slot >= 0 and parameters.previews and preview_is_due(extent, tracks[slot]):
-            add_track(out, timing, tracks[slot], points[slot], False)
+            add_track(out, timing, extent, tracks[slot], points[slot], False)
             out.cursors.previews += 1
 
 
@@ -275,7 +275,7 @@ def _hand_on(state: Assembling, slot: int) -> None:
     track, points, reach = state.tracks[slot], state.points[slot], 0.0
     for index in range(track.point_count):
         reach = max(reach, abs(points[X, index] - track.x), abs(points[Y, index] - track.y))
-    add_track(state.out, state.timing, track, points, True)
+    add_track(state.out, state.timing, state.extent, track, points, True)
     state.counters.tracks += 1
     state.counters.short_tracks += reach == 0
     count_track(state.extent, track, reach)

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from clustering.model import ModelState, RouteModel
 from clustering.settings import ModelSettings
-from streams.pipeline.block import TRACK, Block
+from streams.pipeline.block import JOURNEY, TRACK, Block, Changes
 from streams.pipeline.stage import Stage
 
 
 class JudgeState(msgspec.Struct):
     model: ModelState = msgspec.field(default_factory=ModelState)  # only as it is saved or loaded
-    frozen: bool = False  # tracks are judged, but not learned
+    frozen: bool = False  # tracks are judged, but nothing is learned
 
 
 class Judge(Stage[JudgeState]):
-    """The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers."""
+    """What is usual is learned from the tracks, and the routes from the journeys.
+
+    The model stays on the camera's own clock, so that a file and a topic teach it the very same numbers.
+    """
 
     name = "judge"
 
@@ -27,27 +29,31 @@ class Judge(Stage[JudgeState]):
         self.model = RouteModel(settings)
 
     def process(self, block: Block) -> Iterator[Block]:
-        """A merge that changes the routes cuts the block, and its changes go between the parts."""
-        block.model, start = self.model, 0
-        tracks = np.array(block.entries_of(TRACK), np.int64)
-        for entry, verdict, warm, merged in self.model.take_many(block, tracks, not self.state.frozen):
-            track = block.track_at(entry)
-            if isinstance(verdict, Exception):
-                block.leave_out(track, verdict)
+        """A merge or a nudge that changes the routes cuts the block, and its changes go between the parts."""
+        block.model, block.learning, start = self.model, not self.state.frozen, 0
+        kinds, fixed = block.entries["kind"], block.entries["fixed"]
+        wanted = (((kinds == TRACK) & (fixed == 0)) | (kinds == JOURNEY)).nonzero()[0]
+        for entry, verdict, warm, merged, move in self.model.take_many(block, wanted, block.learning):
+            if journey := block.journeys.get(entry):
+                if isinstance(verdict, Exception):
+                    raise verdict
+                journey.route, time = verdict.route, journey.end
             else:
-                track.verdict, track.warm, block.tracks[entry] = verdict, warm, track
-            if merged and (changes := self.model.take_changes()):
+                track = block.tracks[entry] = block.tracks.get(entry) or block.track_at(entry)
+                time = track.end
+                if isinstance(verdict, Exception):
+                    block.leave_out(track, verdict)
+                else:
+                    track.verdict, track.warm = verdict, warm
+            if (merged or move) and (routes := self.model.take_changes()):
                 yield block.part(start, entry + 1)
-                yield block.of_route_changes(changes, track.end)
+                yield block.of_changes(Changes(time, routes, move=move))
                 start = entry + 1
-                block.tracks.clear()
         yield block.part(start, len(block.entries)) if start else block
 
     def save(self) -> JudgeState:
         return replace(self.state, model=self.model.state())
 
     def load(self, state: JudgeState) -> None:
-        self.model, self.state = (
-            RouteModel.from_state(state.model, self.model.settings),
-            replace(state, model=ModelState()),
-        )
+        self.model = RouteModel.from_state(state.model, self.model.settings)
+        self.state = replace(state, model=ModelState())

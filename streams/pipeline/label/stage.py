@@ -15,17 +15,18 @@ class Label(Stage[RouteLabels]):
         self.state = RouteLabels()
 
     def process(self, block: Block) -> Iterable[Block]:
-        labels = self.state
-        if block.route_changes and block.model:
-            block.route_changes = [*block.route_changes, *labels.inherit(block.route_changes, block.model)]
-        block.route_names, block.forbidden_routes = labels.names, labels.forbidden
-        if block.route_changes:
-            labels.drop(block.ended_routes())  # the block keeps the labels that they had, for their last events
+        labels, changes = self.state, block.changes
+        if changes and block.model:
+            changes.routes = [*changes.routes, *labels.inherit(changes.routes, block.model)]
+            labels.follow_doors(changes.doors, changes.route_doors)
+        block.names_of, block.forbidden_routes = labels.all_names(), labels.forbidden
+        if changes:  # the block keeps the labels that they had, for their last events
+            block.names_of = dict(block.names_of)
+            labels.drop({*changes.ended_routes(), *changes.ended_doors()})
         if labels.forbidden:
             block.walk(self._check_route)
         return (block,)
 
     def _check_route(self, block: Block, track: SeenTrack) -> Iterable[Event]:
-        if track.ended:
-            track.verdict = self.state.judge(track.verdict, track.points)
+        track.verdict = self.state.judge(track.verdict, track.points)
         return ()

@@ -1,1 +1,1 @@
-"""Makes the events that always go out: assignments, route events and notices."""
+"""Makes the events that always go out: assignments, journeys, notices, and those of routes and doors."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from clustering.results import RouteChange
-from streams.events import Assignment, Event, Notice, RouteEvent, event_id, instant
-from streams.pipeline.block import NOTICE, Block, SeenTrack
-from streams.pipeline.notices import CAUSES, NOTICES
+from clustering.results import DoorChange, RouteChange
+from streams.events import Assignment, DoorEvent, Event, Journey, Notice, RouteEvent, event_id, instant
+from streams.pipeline.block import NOTICE, Block, Changes, SeenJourney, SeenTrack
+from streams.pipeline.notices import CAUSES, MOVED_NOTICE, NOTICES
 from streams.pipeline.stage import Stage
 
 
@@ -24,11 +24,15 @@ class Publish(Stage[PublishState]):
         self.state = PublishState()
 
     def process(self, block: Block) -> Iterable[Block]:
-        block.walk(self._assign)
+        block.walk(self._assign, on_journey=self._journey)
         for entry in block.entries_of(NOTICE):
-            block.events.append((entry, self._notice(block, entry)))
-        for change in block.route_changes:
-            block.events.append((0, self._route_event(block, change)))
+            number, t, offset = block.entries[["name", "end", "time_offset"]].item(entry)
+            block.events.append((entry, self._notice(block, CAUSES[number], t + offset)))
+        if changes := block.changes:
+            events: list[Event] = [self._notice(block, CAUSES[MOVED_NOTICE], changes.time)] if changes.move else []
+            events += [self._route_event(block, changes, change) for change in changes.routes]
+            events += [self._door_event(block, changes, change) for change in changes.doors]
+            block.events += [(0, event) for event in events]
         return (block,)
 
     def _assign(self, block: Block, track: SeenTrack) -> Iterable[Event]:
@@ -49,17 +53,40 @@ class Publish(Stage[PublishState]):
             verdict.alternatives,
             verdict.score,
             verdict.anomaly,
-            block.route_names.get(verdict.route or ""),
+            block.names_of.get(verdict.route or ""),
         )
         return (track.assignment,)
 
-    def _notice(self, block: Block, entry: int) -> Notice:
-        number, t, offset = block.entries[["name", "end", "time_offset"]].item(entry)
-        cause, time = CAUSES[number], t + offset
+    def _journey(self, block: Block, journey: SeenJourney) -> Iterable[Event]:
+        names = block.names_of
+        yield Journey(
+            event_id(journey.object_id, "journey"),
+            block.camera,
+            journey.object_id,
+            journey.track_ids,
+            journey.tracks,
+            journey.object_class,
+            instant(journey.end),
+            journey.start,
+            journey.end,
+            journey.route,
+            journey.entry_door,
+            journey.exit_door,
+            names.get(journey.route or ""),
+            names.get(journey.entry_door or ""),
+            names.get(journey.exit_door or ""),
+        )
+
+    def _door_event(self, block: Block, changes: Changes, change: DoorChange) -> DoorEvent:
+        identity, door = self._next_id(block, "door", changes.time), change.door
+        heading = identity, block.camera, door.id, instant(changes.time), change.change, change.other
+        return DoorEvent(*heading, door.x, door.y, door.outline, door.entries, door.exits, block.names_of.get(door.id))
+
+    def _notice(self, block: Block, cause: str, time: float) -> Notice:
         return Notice(self._next_id(block, "notice", time), block.camera, instant(time), cause, NOTICES[cause])
 
-    def _route_event(self, block: Block, change: RouteChange) -> RouteEvent:
-        route, time = change.route, block.route_changes_at
+    def _route_event(self, block: Block, changes: Changes, change: RouteChange) -> RouteEvent:
+        route, time = change.route, changes.time
         return RouteEvent(
             self._next_id(block, "route", time),
             block.camera,
@@ -72,8 +99,9 @@ class Publish(Stage[PublishState]):
             route.widths,
             route.volume,
             route.travel_time,
-            block.route_names.get(route.id),
+            block.names_of.get(route.id),
             route.id in block.forbidden_routes,
+            *changes.route_doors.get(route.id, (None, None)),
         )
 
     def _next_id(self, block: Block, kind: str, time: float) -> str:

@@ -1,4 +1,4 @@
-"""Keeps each route's newest event last on the compacted topic.
+"""Keeps each route's or door's newest event last on its compacted topic.
 
 A worker that wakes from a freeze delivers what it had queued, after its successor's newer events, and compaction would
 keep the stale one. So each route event carries its place in the internal topic, every worker follows the topic, and
@@ -34,10 +34,16 @@ class _Newest(NamedTuple):
 
 class StaleRouteEvents:
     def __init__(
-        self, kafka: KafkaSettings, topics: Topics, installation_id: str, owned: Container[int], health: Health
+        self,
+        kafka: KafkaSettings,
+        topics: Topics,
+        topic: str,
+        installation_id: str,
+        owned: Container[int],
+        health: Health,
     ) -> None:
         self._kafka = kafka
-        self._topics = topics
+        self._topics, self._topic = topics, topic
         self._installation_id = installation_id.encode()
         self._owned = owned
         self._health = health
@@ -56,7 +62,7 @@ class StaleRouteEvents:
                     self._send_again(due)
 
     def _follow(self, consumer: Any) -> set[int]:
-        topic = self._topics.routes
+        topic = self._topic
         try:
             numbers = set(consumer.list_topics(topic, timeout=CONNECT_SECONDS).topics[topic].partitions)
         except KafkaException:
@@ -66,7 +72,7 @@ class StaleRouteEvents:
 
     def _note(self, record: Any) -> None:
         if record.error():
-            log.warning("Reading %s: %s", self._topics.routes, record.error().str())
+            log.warning("Reading %s: %s", self._topic, record.error().str())
             return
         installation_id, *place = (dict(record.headers() or ()).get(PLACE_HEADER) or b"").split(b":")
         if installation_id != self._installation_id:
@@ -85,7 +91,7 @@ class StaleRouteEvents:
         ]
 
     def _send_again(self, keys: list[bytes]) -> None:
-        topic, producer = self._topics.routes, Producer(self._kafka)
+        topic, producer = self._topic, Producer(self._kafka)
         with closing(reader(self._kafka, self._topics.intake_group, wait_ms=10)) as consumer:
             for key in keys:
                 _, partition, offset = self._newest[key]

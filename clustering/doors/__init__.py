@@ -1,0 +1,1 @@
+"""Doors: the places where journeys begin and end. They belong to the camera, and all classes share them."""

@@ -1,0 +1,1 @@
+"""Counts the journeys, and the objects in view, for each interval."""

@@ -1,0 +1,197 @@
+"""The stitch stage's kernel: it takes in a block's tracks as pieces, and settles those whose time has come."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.arrays import Array, Record
+from clustering.jit import kernel
+from clustering.state.tables import i8, record_type
+from streams.pipeline.block import ENTRY, JOURNEY, MOMENT, NOTICE, TRACK
+from streams.pipeline.notices import FIXED_NOTICE
+from streams.pipeline.stitch.fixed import LEAST_SECONDS, is_fixed, note_still_object
+from streams.pipeline.stitch.linking import choose_successor
+from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_end, learn_motion
+from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
+from streams.pipeline.stitch.shapes import begin_way, has_moved, prepend
+from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
+
+MAX_WAITING = 4000  # Chosen: pieces; past that the oldest is settled early, which bounds the state
+YOUNG_SECONDS = 12.0  # Derived: two of a standing track's previews. Later ones tell nothing new of its start.
+
+LINK = record_type(
+    piece=i8(),  # this and the next are serial numbers
+    successor=i8(),  # -1 for none
+    entry=i8(),  # of the moment at which it was settled, or of the journey that ends with it
+)
+
+
+class Settled(NamedTuple):
+    """What is being made of one block."""
+
+    entries: Array
+    points: Array  # of the journeys
+    links: Array
+    counts: Array  # of each of those three, so far
+    first_point: int  # where the journeys' points will lie among the block's
+
+
+ENTRIES, POINTS, LINKS = range(3)
+
+
+@kernel
+def stitch(
+    tables: Tables, parameters: Array, pieces: Array, ways: Array, entries: Array, points: Array, hashes: Array
+) -> tuple[Array, Array, Array]:
+    """Returns the entries with journeys among them, the journeys' points, and the links.
+
+    `pieces` and `ways` need a spare row for each entry, then one to work in, and lastly an empty one.
+    """
+    header = tables.header[0]
+    state = Stitching(parameters[0], header, tables.motion[0], tables.places, tables.fixed, pieces, ways)
+    most = header.waiting + len(entries)
+    made = np.empty(len(entries) + most, ENTRY), np.empty((3, most * SHAPE_POINTS)), np.empty(most, LINK)
+    out = Settled(made[0], made[1], made[2], np.zeros(3, np.int64), points.shape[1])
+    for index in range(len(entries)):
+        entry = entries[index]
+        if entry.kind == TRACK:
+            _take_track(state, entry, points[:, entry.first : entry.stop], hashes)
+        while header.waiting > MAX_WAITING or (entry.kind == MOMENT and header.next_due <= entry.elapsed + entry.quiet):
+            if not header.waiting:
+                break
+            _settle(state, _first_due(state), entry, out)
+        out.entries[out.counts[ENTRIES]] = entry
+        out.counts[ENTRIES] += 1
+    return out.entries[: out.counts[ENTRIES]], out.points[:, : out.counts[POINTS]], out.links[: out.counts[LINKS]]
+
+
+@kernel
+def _take_track(state: Stitching, entry: Record, points: Array, hashes: Array) -> None:
+    header = state.header
+    header.scene_size = size = entry.scene_size or 1.0
+    entry.fixed = is_fixed(state.fixed, points[X], points[Y], size, entry.elapsed)
+    if not entry.ended and entry.end - entry.start > YOUNG_SECONDS:
+        return
+    row = _row_of(state, entry, hashes[entry.name])
+    piece = state.pieces[row]
+    piece.class_hash, piece.fixed = hashes[entry.object_class], entry.fixed
+    if piece.ends[START, SPAN] < VELOCITY_SECONDS:  # a long track's first points are thinned later on
+        describe_end(piece.ends[START], points, 0, 1)
+    if not entry.ended:
+        return
+    describe_end(piece.ends[END], points, points.shape[1] - 1, -1)
+    learn_motion(state.motion, points, size)
+    _add_to_way(state, row, entry, points)
+    entry.piece, piece.ended = piece.serial, True
+    piece.due = entry.elapsed + max(state.parameters.wait - max(entry.now - entry.end, 0.0), 0.0)
+    header.next_due = min(header.next_due, piece.due)
+    header.waiting += 1
+
+
+@kernel
+def _row_of(state: Stitching, entry: Record, name_hash: int) -> int:
+    """The row of an open piece, which is added if it is new."""
+    header, pieces = state.header, state.pieces
+    for row in range(header.pieces - 1, -1, -1):
+        piece = pieces[row]
+        if piece.name_hash == name_hash and piece.ends[START, T] == entry.start and not piece.ended:
+            return row
+    row, piece = header.pieces, pieces[header.pieces]
+    pieces[row], state.ways[row] = pieces[-1], state.ways[-1]
+    header.pieces, header.serial = header.pieces + 1, header.serial + 1
+    piece.serial, piece.name_hash, piece.clock_steps = header.serial, name_hash, entry.clock_steps
+    piece.ends[END, T] = piece.due = np.inf
+    return int(row)
+
+
+@kernel
+def _add_to_way(state: Stitching, row: int, entry: Record, points: Array) -> None:
+    ways = state.ways
+    spare = len(ways) - 2
+    ways[spare] = ways[row]
+    begin_way(ways[row], points[T], points[X], points[Y], state.header.scene_size)
+    ways[row].sightings, ways[row].time_offset = entry.sightings, entry.time_offset
+    if state.pieces[row].has_predecessor:
+        prepend(ways[row], ways[spare])
+
+
+@kernel
+def _first_due(state: Stitching) -> int:
+    """Also notes when the one after it is due."""
+    first, soonest, following = -1, np.inf, np.inf
+    for row in range(state.header.pieces):
+        due = state.pieces[row].due
+        if due < soonest:
+            first, soonest, following = row, due, soonest
+        elif due < following:
+            following = due
+    state.header.next_due = following
+    return first
+
+
+@kernel
+def _settle(state: Stitching, row: int, at: Record, out: Settled) -> None:
+    header, pieces, ways = state.header, state.pieces, state.ways
+    fit_grid(header, state.places)
+    piece, successor = pieces[row], choose_successor(state, row)
+    link = out.links[out.counts[LINKS]]
+    link.piece, link.successor, link.entry = piece.serial, -1, out.counts[ENTRIES]
+    out.counts[LINKS] += 1
+    moved, gap = has_moved(ways[row], header.scene_size), 0.0
+    if successor >= 0:
+        link.successor, gap = pieces[successor].serial, pieces[successor].ends[START, T] - piece.ends[END, T]
+        _hand_over(state, row, successor)
+    elif moved:
+        _add_journey(ways[row], piece, at, out).scene_size = header.scene_size
+    elif piece.ends[END, T] - ways[row].start >= LEAST_SECONDS:
+        _note_still(state, piece, at, out)
+    learn_start(header, state.places, piece.ends[START], not piece.has_predecessor)
+    if moved or successor >= 0:  # or ghosts would teach that objects vanish anywhere
+        learn_end(header, state.places, piece.ends[END], successor >= 0, gap)
+    header.pieces, header.waiting = header.pieces - 1, header.waiting - 1
+    pieces[row], ways[row] = pieces[header.pieces], ways[header.pieces]
+
+
+@kernel
+def _hand_over(state: Stitching, row: int, successor: int) -> None:
+    piece, end, ends = state.pieces[successor], state.pieces[row].ends[END], state.pieces[successor].ends
+    piece.has_predecessor = True
+    if not piece.ended:
+        state.ways[successor] = state.ways[row]
+        return
+    prepend(state.ways[successor], state.ways[row])
+    if ends[END, SPAN] < VELOCITY_SECONDS / 2:  # too short to have a velocity of its own, but the link gives it one
+        seconds = ends[END, T] - end[T]
+        ends[END, VX], ends[END, VY] = (ends[END, X] - end[X]) / seconds, (ends[END, Y] - end[Y]) / seconds
+        ends[END, SPAN] = seconds
+
+
+@kernel
+def _add_journey(way: Record, last: Record, at: Record, out: Settled) -> Record:
+    entry, first = _add_entry(at, JOURNEY, out), out.counts[POINTS]
+    entry.start, entry.end, entry.time_offset = way.start, last.ends[END, T], way.time_offset
+    entry.sightings, entry.piece = way.sightings, last.serial
+    entry.first, entry.stop = out.first_point + first, out.first_point + first + SHAPE_POINTS
+    for i in range(SHAPE_POINTS):
+        out.points[T, first + i] = entry.start + (entry.end - entry.start) * i / (SHAPE_POINTS - 1)
+        out.points[X, first + i] = way.origin[0] + way.shape_points[i, 0]
+        out.points[Y, first + i] = way.origin[1] + way.shape_points[i, 1]
+    out.counts[POINTS] += SHAPE_POINTS
+    return entry
+
+
+@kernel
+def _note_still(state: Stitching, piece: Record, at: Record, out: Settled) -> None:
+    end = piece.ends[END]
+    if note_still_object(state.fixed, end[X], end[Y], state.header.scene_size, at.elapsed):
+        entry = _add_entry(at, NOTICE, out)
+        entry.name, entry.end = FIXED_NOTICE, end[T]
+
+
+@kernel
+def _add_entry(at: Record, kind: int, out: Settled) -> Record:
+    out.entries[out.counts[ENTRIES]] = at
+    entry = out.entries[out.counts[ENTRIES]]
+    entry.kind, entry.is_journey, entry.ended, entry.fixed = kind, kind == JOURNEY, False, False
+    out.counts[ENTRIES] += 1
+    return entry
