@@ -3,10 +3,34 @@ import pytest
 
 from streams.camera import Camera
 from streams.pipeline.assemble.open_track import MAX_POINTS
+from streams.pipeline.assembly import Assembly
+from streams.pipeline.block import TRACK
 from streams.settings import CameraSettings
 from tests.streams.feed import EPOCH, Fed, batch, frame, walk
 
 YEAR = 365 * 86_400
+RATES = [1, 2, 3, 5, 10, 30]
+PACE = 180  # pixels a second, which crosses the road in three
+
+
+def drive(rate, corners, start=0.0, pace=PACE):
+    """Times and places along a line, with a little jitter."""
+    corners = np.array(corners, float)
+    lengths = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
+    times = np.arange(int(lengths[-1] / pace * rate + 1e-6) + 1) / rate
+    places = np.column_stack([np.interp(times * pace, lengths, axis) for axis in corners.T])
+    places += np.random.default_rng(rate).normal(0, 0.5, places.shape)
+    return np.column_stack([start + times, places]).tolist()
+
+
+def sizes_on_a_known_road(rate, sightings):
+    """The sizes of the tracks that one id makes, after traffic has shown how large the scene is."""
+    lanes = [[(380, 60), (380, 600)], [(900, 600), (900, 60)]]
+    traffic = [frame(t, (n, x, y)) for n in range(22) for t, x, y in drive(rate, lanes[n % 2], start=4 * n)]
+    assembly = Assembly("gate", CameraSettings())
+    blocks = assembly.take(batch(traffic + [frame(100 + t, ("a", x, y)) for t, x, y in sightings])) + assembly.finish()
+    tracks = [block.track_at(entry) for block in blocks for entry in block.entries_of(TRACK)]
+    return [track.sightings for track in tracks if track.track_id == "a"]
 
 
 def test_objects_without_an_id_are_counted_and_noticed():
@@ -99,6 +123,13 @@ def test_a_parked_car_is_one_small_track_among_traffic(interval):
     assert max(map(len, fed.tracks)) <= MAX_POINTS
 
 
+def test_a_car_parked_once_a_minute_outlasts_silences():
+    parked = [frame(2.05 + 60 * n, ("parked", 520, 300)) for n in range(5)]
+    traffic = [body for n in range(12) for body in walk(n, start=25 * n)]
+    fed = Fed(sorted(parked + traffic, key=lambda body: body["t"]))
+    assert [track.sightings for track in fed.assignments if track.track_id == "parked"] == [5]
+
+
 def test_thinning_keeps_the_drive_before_a_long_stop():
     (track,) = Fed(walk() + walk(start=5, steps=5000, x=600, dx=0, dt=1)).tracks
     assert np.diff(track.x).max() <= 60
@@ -134,6 +165,50 @@ def test_a_hop_to_an_oncoming_car_splits():
 )
 def test_real_movement_is_never_cut(frames):
     assert Fed(frames).sizes == [len(frames)]
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([(380, 60), (380, 600)], [(900, 600), (900, 60)]),
+        ([(380, 60), (380, 600)], [(380, 60), (380, 600)]),
+        ([(380, 60), (380, 600)], [(900, 60), (900, 600)]),
+        ([(550, 60), (550, 600)], [(650, 600), (650, 60)]),
+    ],
+    ids=["across the scene", "same lane again", "far lane", "oncoming lane"],
+)
+def test_an_id_that_passes_to_another_object_makes_two_tracks(first, second, rate):
+    for missed in sorted({0, 1, 2, rate, 3 * rate, 9 * rate}):
+        before, after = drive(rate, first), drive(rate, second, start=3 + (missed + 1) / rate)
+        assert sizes_on_a_known_road(rate, before + after) == [len(before), len(after)], missed
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize(
+    "corners",
+    [[(380, 60), (900, 600)], [(380, 60), (380, 600), (900, 600)], [(380, 400), (380, 600), (900, 600), (900, 500)]],
+    ids=["straight", "corner", "bends"],
+)
+def test_an_object_that_is_hidden_on_its_way_is_one_track(corners, rate):
+    for hidden in (1, 3, 5):
+        seen = [point for point in drive(rate, corners, pace=90) if not 2 < point[0] < 2 + hidden]
+        assert sizes_on_a_known_road(rate, seen) == [len(seen)], hidden
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize(("radius", "pace"), [(0, PACE), (10, PACE), (50, 90), (90, PACE), (200, PACE)])
+def test_a_u_turn_in_view_is_one_track(radius, pace, rate):
+    turn = [(600 - radius * np.cos(angle), 400 + radius * np.sin(angle)) for angle in np.linspace(0, np.pi, 30)]
+    for top in (0, 30, 60, 90):  # moves the sightings along the turn
+        seen = drive(rate, [(600 - radius, top), *turn, (600 + radius, 60)], pace=pace)
+        assert sizes_on_a_known_road(rate, seen) == [len(seen)], top
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_a_box_that_shifts_under_occlusion_is_one_track(rate):
+    seen = [(t, x + 60 * (t > 3), y) for t, x, y in drive(rate, [(550, 60), (550, 600)], pace=90) if not 2 < t <= 3]
+    assert sizes_on_a_known_road(rate, seen) == [len(seen)]
 
 
 def test_id_churn_is_capped():

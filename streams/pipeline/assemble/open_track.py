@@ -29,7 +29,6 @@ OPEN_TRACK = record_type(
     drift_x=f8(),  # the smoothed velocity
     drift_y=f8(),
     interval=f8(),
-    frame_gap=f8(),  # from the frame before its first
     classes=i8(CLASS_CANDIDATES),
     votes=i8(CLASS_CANDIDATES),
     # For leaps.py.
@@ -53,7 +52,7 @@ def begin(track: Record, points: Array, name: int, t: float, x: float, y: float,
     track.name = name
     track.point_count = track.sightings = track.pending = track.pending_class = 0
     track.drift_x = track.drift_y = 0.0
-    track.speed = track.travelled = track.interval = track.frame_gap = track.pending_x = track.pending_y = 0.0
+    track.speed = track.travelled = track.interval = track.pending_x = track.pending_y = 0.0
     track.previewed_at, track.previewed_x, track.previewed_y, track.moved_at = t, x, y, t
     for place in range(CLASS_CANDIDATES):
         track.classes[place] = track.votes[place] = 0

@@ -72,7 +72,7 @@ class Assemble(Stage[AssembleState]):
 
     def wants_tick(self, quiet: float) -> bool:
         timing = self._tables.timing[0]
-        _, deadline = first_to_end(self._tracks, self.open_tracks, timing, float(self._settings.idle_timeout))
+        _, deadline = first_to_end(self._tracks, self.open_tracks, float(self._settings.idle_timeout))
         return bool(deadline < timing.frame_time + quiet - self._settings.reorder_window)
 
     def counts(self) -> dict[str, int]:

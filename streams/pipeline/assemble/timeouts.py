@@ -18,16 +18,12 @@ def timeout_of(track: Record, idle_timeout: float) -> float:
 
 
 @kernel
-def first_to_end(tracks: Array, count: int, timing: Record, idle_timeout: float) -> tuple[int, float]:
+def first_to_end(tracks: Array, count: int, idle_timeout: float) -> tuple[int, float]:
     """The slot of the open track that would end first if no more frames came, and when."""
     first, soonest = -1, np.inf
     for slot in range(count):
         track = tracks[slot]
         deadline = track.last_seen + timeout_of(track, idle_timeout)
-        if not track.interval and timing.interval:
-            # When a camera that reports often falls silent, nothing suggests that this one track reports seldom.
-            usual = max(idle_timeout, MISSED_INTERVALS * max(timing.interval, track.frame_gap))
-            deadline = min(deadline, timing.frame_time + usual)
         if deadline < soonest:
             first, soonest = slot, deadline
     return first, soonest

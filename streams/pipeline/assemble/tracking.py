@@ -13,7 +13,7 @@ from streams.pipeline.assemble.open_track import AXES, MAX_POINTS, X, Y, begin, 
 from streams.pipeline.assemble.output import add_moment, add_notice, add_track, pass_time
 from streams.pipeline.assemble.previews import preview_is_due
 from streams.pipeline.assemble.state import Assembling, Output, Tables
-from streams.pipeline.assemble.timeouts import FIRST_TIMEOUT, MISSED_INTERVALS, first_to_end, timeout_of
+from streams.pipeline.assemble.timeouts import first_to_end, timeout_of
 from streams.pipeline.block import ENTRY
 from streams.pipeline.notices import CROWDED_NOTICE, notice_is_due
 from streams.pipeline.rows import (
@@ -101,7 +101,7 @@ def _obey(state: Assembling, row: Record) -> None:
 def _end_idle(state: Assembling, t: float) -> None:
     while True:
         count, idle_timeout = state.counters.open_tracks, state.parameters.idle_timeout
-        slot, deadline = first_to_end(state.tracks, count, state.timing, idle_timeout)
+        slot, deadline = first_to_end(state.tracks, count, idle_timeout)
         if deadline >= t:
             return
         _end(state, slot)
@@ -111,8 +111,7 @@ def _end_idle(state: Assembling, t: float) -> None:
 def _take_frame(state: Assembling, frame: Array, chosen: Array) -> None:
     """`chosen` is -1 for every name, before and after."""
     parameters, timing, extent, _, _, tracks, points, slots, out = state
-    t = frame[0].t
-    frame_gap, timing.frame_time = min(t - timing.frame_time, FIRST_TIMEOUT / MISSED_INTERVALS), t
+    t = timing.frame_time = frame[0].t
     _choose_sightings(state, frame, chosen)
     for index in range(len(frame)):
         row = frame[index]
@@ -122,7 +121,6 @@ def _take_frame(state: Assembling, frame: Array, chosen: Array) -> None:
         if slot < 0:
             slot = slots[row.name] = _free_slot(state)
             begin(tracks[slot], points[slot], row.name, t, row.x, row.y, row.object_class)
-            tracks[slot].frame_gap = frame_gap
         elif _is_plain_step(parameters, timing, extent, tracks[slot], row):
             _travel(timing, extent, tracks[slot], points[slot], t, row.x, row.y, row.object_class)
         else:
