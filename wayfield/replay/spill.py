@@ -1,6 +1,7 @@
 """Keeps a camera's tracks or journeys on disk until its model is final."""
 
 from collections.abc import Iterator
+from types import GenericAlias
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
@@ -18,7 +19,8 @@ Item = TypeVar("Item", bound=msgspec.Struct)  # with an `object_class`
 class Spill(Generic[Item]):
     def __init__(self, file: IO[bytes], kind: type[Item]) -> None:
         self._file = file
-        self._decode = msgspec.msgpack.Decoder(tuple[list[kind], list[int], bytearray]).decode  # type: ignore[valid-type]
+        block: Any = GenericAlias(tuple, (GenericAlias(list, kind), list[int], bytearray))
+        self._decode = msgspec.msgpack.Decoder(block).decode
         self._sizes: list[int] = []  # of the blocks in the file
         self._items: list[Item] = []
         self._points: list[np.ndarray] = []

@@ -47,9 +47,9 @@ class FindDoors(Stage[DoorStageState]):
             self._place(journey, block)
             if self.doors.review_is_due() and (doors := self.doors.review()):
                 yield block.part(start, entry + 1)
-                changes = block.of_changes(Changes(journey.end, doors=doors))
-                self._follow(changes, changes.changes)
-                yield changes
+                changes = Changes(journey.end, doors=doors)
+                self._follow(block, changes)
+                yield block.of_changes(changes)
                 start = entry + 1
         yield block.part(start, len(block.entries)) if start else block
 

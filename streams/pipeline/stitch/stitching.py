@@ -1,5 +1,6 @@
 """The stitch stage's kernel: it takes in a block's tracks as pieces, and settles those whose time has come."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ ENTRIES, POINTS, LINKS = range(3)
 
 @kernel
 def stitch(
-    tables: Tables, parameters: Array, pieces: Array, ways: Array, entries: Array, points: Array, hashes: Array
+    tables: Tables, parameters: Array, pieces: Array, ways: Array, entries: Array, points: Array, hashes: Sequence[int]
 ) -> tuple[Array, Array, Array]:
     """Returns the entries with journeys among them, the journeys' points, and the links.
 
@@ -66,7 +67,7 @@ def stitch(
 
 
 @kernel
-def _take_track(state: Stitching, entry: Record, points: Array, hashes: Array) -> None:
+def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence[int]) -> None:
     header = state.header
     header.scene_size = size = entry.scene_size or 1.0
     entry.fixed = is_fixed(state.fixed, points[X], points[Y], size, entry.elapsed)
