@@ -38,7 +38,7 @@ class Route(NamedTuple):
     object_class: str
     line: tuple[Point, ...]  # the centre line, from entry to exit
     widths: tuple[float, ...]  # at each point of the line, the breadth that holds about 95% of the tracks
-    volume: int  # tracks assigned to it since its birth
+    volume: int  # journeys that have taken it since its birth
     travel_time: float  # usual seconds from entry to exit
 
 

@@ -16,12 +16,17 @@ if TYPE_CHECKING:
     from clustering.grouping.settings import CannotGroup as CannotGroup
     from clustering.model import RouteModel as RouteModel
     from clustering.results import Census as Census
+    from clustering.results import Door as Door
     from clustering.results import Finding as Finding
     from clustering.results import Route as Route
     from clustering.results import RouteChange as RouteChange
     from clustering.results import Verdict as Verdict
     from clustering.settings import ModelSettings as ModelSettings
     from clustering.track import Track as Track
+    from streams.events import Count as Count
+    from streams.events import Journey as Journey
+    from streams.events import Occupancy as Occupancy
+    from wayfield.counting import JourneyCounter as JourneyCounter
     from wayfield.files.settings import FileSettings as FileSettings
     from wayfield.grouping.files import GroupedFile as GroupedFile
     from wayfield.grouping.files import group_file as group_file
@@ -36,6 +41,11 @@ _MODULES = {
     "Route": "clustering.results",
     "RouteChange": "clustering.results",
     "Census": "clustering.results",
+    "JourneyCounter": "wayfield.counting",
+    "Journey": "streams.events",
+    "Count": "streams.events",
+    "Occupancy": "streams.events",
+    "Door": "clustering.results",
     "Group": "clustering.grouping.gaussian",
     "Grouping": "clustering.grouping.grouping",
     "group_tracks": "clustering.grouping.grouping",

@@ -117,7 +117,7 @@ def test_a_few_repeats_stay_odd_and_a_lasting_change_does_not(model, name):
 @pytest.mark.parametrize("change", ["moved", "reversed"])
 def test_a_changed_scene_is_noticed_once_and_relearned(model, change):
     walker = Walker(3)
-    moved = [[(x + 14, y + 13) for x, y in shape] for shape in SHAPES]
+    moved = [[(0.94 * x - 0.34 * y + 20, 0.34 * x + 0.94 * y - 14) for x, y in shape] for shape in SHAPES]  # turned
     shapes = moved if change == "moved" else [EAST[::-1], *SHAPES[1:] * 3]
     verdicts = [model.update(track) for track in walker.traffic(shapes, 3500)]
     assert sum(verdict.scene_changed for verdict in verdicts) == 1

@@ -12,9 +12,10 @@ from wayfield import ModelSettings, RouteModel
 SETTINGS = ModelSettings(warm_up_tracks=80)
 
 
-def as_columns(tracks, ended):
+def as_columns(tracks, ended, is_journey=False):
     names = sorted({track.object_class for track in tracks})
     entries = np.zeros(len(tracks), ENTRY)
+    entries["is_journey"] = is_journey
     entries["stop"] = np.cumsum([len(track) for track in tracks])
     entries["first"][1:], entries["ended"] = entries["stop"][:-1], ended
     entries["object_class"] = [names.index(track.object_class) for track in tracks]
@@ -36,20 +37,20 @@ def mixed_traffic(classes, count):
 @pytest.mark.parametrize("classes", [1, 3, MAX_CLASSES + 5])
 def test_verdicts_changes_and_state_are_the_same(classes):
     tracks, ended = mixed_traffic(classes, 1500)
-    singly, together = RouteModel(SETTINGS), RouteModel(SETTINGS)
-    expected = []
-    for place, track in enumerate(tracks):
-        verdict = singly.update(track) if ended[place] else singly.assign(track)
-        if ended[place] or verdict.findings:
-            expected.append((place, verdict, singly.take_changes()))
-    given = [
-        (start + place, verdict, together.take_changes())
-        for start in range(0, len(tracks), 300)
-        for place, verdict in verdicts(together, as_columns(tracks[start:][:300], ended[start:][:300]), learn=True)
-    ]
-    assert any(not ended[place] for place, _, _ in expected)
-    assert given == expected
-    assert together.to_bytes() == singly.to_bytes()
+    columns = as_columns(tracks, ended, ~ended & (np.arange(len(tracks)) % 4 > 0))
+
+    def taken(size):
+        model, starts = RouteModel(SETTINGS), range(0, len(tracks), size)
+        parts = [np.arange(len(tracks))[start : start + size] for start in starts]
+        given = [
+            (*judged[:3], model.take_changes()) for part in parts for judged in model.take_many(columns, part, True)
+        ]
+        return given, model.to_bytes()
+
+    singly, state = taken(1)
+    assert any(verdict.findings and not ended[place] for place, verdict, _, _ in singly)
+    assert any(changes for *_, changes in singly)
+    assert taken(300) == (singly, state)
 
 
 def test_an_open_track_is_not_judged_as_other_before_the_classes_are_full():

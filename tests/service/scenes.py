@@ -10,7 +10,7 @@ import msgspec
 from clustering.state import documents
 from streams.camera import Camera
 from streams.control.commands import Query, Refused
-from streams.events import RouteEvent, encode_event, event_key
+from streams.events import DoorEvent, RouteEvent, encode_event, event_key
 from streams.records import decode_record
 from streams.service.cameras.live_camera import SnapshotState
 from streams.settings import CameraSettings
@@ -52,19 +52,21 @@ def replay(site):
             caused = cameras[record.camera].apply(record)
         for event in caused:
             events[event.id] = json.loads(encode_event(event))
-            if isinstance(event, RouteEvent):
+            if isinstance(event, RouteEvent | DoorEvent):
                 routes[event_key(event)] = event.id
     return Replay(cameras, events, routes)
 
 
 def last_route_events(site):
-    """The routes topic as compaction would leave it."""
-    return {record.key(): json.loads(record.value())["id"] for record in site.records(site.topics.routes)}
+    """The topics of routes and doors as compaction would leave them."""
+    records = site.records(site.topics.routes) + site.records(site.topics.doors)
+    return {record.key(): json.loads(record.value())["id"] for record in records}
 
 
 def published(site):
     """Without exact repeats. An id that came with different bytes is there twice."""
-    topics = (site.topics.assignments, site.topics.anomalies, site.topics.routes, site.topics.notices)
+    names = ("assignments", "anomalies", "routes", "notices", "doors", "journeys", "counts", "occupancy")
+    topics = [getattr(site.topics, name) for name in names]
     return [json.loads(value) for value in {record.value() for topic in topics for record in site.records(topic)}]
 
 

@@ -58,7 +58,9 @@ def test_faults_lose_nothing_and_teach_nothing_twice(broker, tmp_path):
     faults, cameras, history = (seeded_faults(SEED, LONG), 50, 2000) if LONG else (SHORT, 12, 600)
     found, events = weather(broker, tmp_path, faults, cameras, history)
     assert found == {}
-    assert events["assignment"] > cameras * history / 2 and events["route"] and events["anomaly"]
+    assert events["assignment"] > cameras * history / 2 and all(
+        events[kind] for kind in ("route", "anomaly", "journey", "door", "count")
+    )
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,10 @@ def test_silence_brings_the_summary(as_frames):
     if tick := hall.camera.tick_for(60):
         events += hall.camera.apply(tick)
     assert only(Alert, events) == []
-    (summary,) = hall.camera.apply(hall.camera.tick_for(130))
+    (summary,) = only(Alert, hall.camera.apply(hall.camera.tick_for(130)))
     assert (summary.kind, summary.held_back) == ("summary", {"wrong_way": 1})
-    assert hall.camera.tick_for(1000) is None
+    assert only(Alert, hall.camera.apply(hall.camera.tick_for(2000))) == []
+    assert hall.camera.tick_for(10_000) is None
 
 
 def test_empty_frames_bring_the_summary_in_an_hour():

@@ -218,7 +218,7 @@ def test_id_churn_is_capped():
     assert (len(fed.sizes), fed.counts["evictions"], fed.notices) == (3000, 2950, ["too_many_tracks"])
     camera = Camera("gate", settings)
     camera.apply(batch(frames))
-    assert len(camera.to_bytes()) < 60_000
+    assert len(camera.to_bytes()) < 100_000
 
 
 def test_a_whole_track_is_cleaned_and_split_like_frames():

@@ -74,7 +74,7 @@ def test_silence_ends_tracks_unless_data_overtakes_the_tick():
     assert camera.apply(camera.tick_for(3)) == []
     assert camera.tick_for(11) is None
     assert camera.apply(camera.tick_for(13)) == Fed(walk()).assignments
-    assert camera.tick_for(100) is None
+    assert camera.tick_for(80) is None
 
 
 def test_the_trackers_word_ends_a_track():

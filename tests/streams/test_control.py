@@ -171,7 +171,7 @@ def test_reset_retires_the_routes_and_an_export_brings_them_back():
     for action in (NameRoute(route, NAME), Forbid(route), Freeze()):
         order(camera, action)
     saved = camera.export()
-    retired = {event.route: event.name for event in order(camera, Reset()) if event.change == "retired"}
+    retired = {event.route: event.name for event in of(RouteEvent, order(camera, Reset())) if event.change == "retired"}
     assert ids <= retired.keys() and retired[route] == NAME
     assert (camera.route_names, camera.forbidden_routes, camera.frozen, camera.model.routes()) == ({}, [], False, [])
     order(camera, Import(saved))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from streams.camera import Camera
-from streams.events import Notice, encode_event
+from streams.events import Assignment, Notice, encode_event
 from streams.formats import decode, recognise
 from streams.formats.naming import without_secrets
 from streams.messages import MAX_FRAME_OBJECTS, MAX_TRACK_POINTS, TrackEnd, UnreadableMessage
@@ -186,7 +186,8 @@ def test_dlstreamer_stream_time_is_anchored_to_the_record_time():
 def test_a_frigate_track_is_read_once_and_a_wait_does_not_split_it():
     path = [[[0.1 + n / 20, 0.5], T + n + 600 * (n > 5)] for n in range(12)]
     after = EXAMPLES["frigate"]["after"] | {"path_data": path, "frame_time": T + 700}
-    (track,) = events_of(*(decoded("frigate", type=kind, after=after) for kind in ("new", "update", "end")))
+    events = events_of(*(decoded("frigate", type=kind, after=after) for kind in ("new", "update", "end")))
+    (track,) = (event for event in events if isinstance(event, Assignment))
     assert (track.start, track.end) == (T, T + 700)
     frame, end = decoded("frigate", after=after | {"path_data": None, "box": [240, 270, 720, 540]})
     assert (frame.x, frame.y, end.track_id) == ([480], [540], "42")

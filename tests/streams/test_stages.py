@@ -33,7 +33,7 @@ class Watch(Stage[Watched]):
         return (block,)
 
     def wants_tick(self, quiet):
-        return quiet > 600
+        return quiet > 6000
 
     def _on_track(self, block, track):
         hour = block.local_time(track.end).hour
@@ -58,10 +58,10 @@ def test_it_sees_open_tracks_the_time_of_day_and_time_passing_with_nothing_in_vi
     state = camera.stages[-1].state
     assert state.tracks_by_hour == {5: 1}  # it is 03:06 in UTC
     assert state.previews > 3 and state.moments >= 97
-    camera.apply(camera.tick_for(5))
-    assert camera.tick_for(599) is None
-    camera.apply(camera.tick_for(601))
-    assert state.longest_quiet == 601
+    camera.apply(camera.tick_for(2000))
+    assert camera.tick_for(5999) is None
+    camera.apply(camera.tick_for(6001))
+    assert state.longest_quiet == 6001
 
 
 def test_it_starts_afresh_in_older_state_and_is_then_saved_whatever_the_batches():

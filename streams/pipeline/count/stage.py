@@ -11,7 +11,7 @@ from streams.pipeline.stage import Stage
 from streams.settings import CameraSettings
 
 # Chosen.
-MARGIN = 5.0  # seconds to wait for an interval's journeys beyond the stitch stage's own wait
+MARGIN = 60.0  # seconds to wait beyond the stitch stage, for those who were in view as the interval ended
 MAX_ROWS = 2000  # in all open intervals; past that they are published early, which bounds the state
 MAX_STAY_INTERVALS = 200  # over which one journey's stay is spread, counting back from its end
 

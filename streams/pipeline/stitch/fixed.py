@@ -4,10 +4,11 @@ from clustering.arrays import Array
 from clustering.geometry.lines import norm
 from clustering.jit import kernel
 
-# Chosen.
-SAME_SPOT = 0.008  # of the scene; a detector puts a poster in the same place far more exactly than people stand
-LEAST_SECONDS = 5.0  # anything briefer is a ghost, and those come anywhere
-APPEARANCES = 3
+# Chosen. Lengths are shares of the scene.
+SAME_SPOT = 0.004  # a detector puts a poster in one place far more exactly than people queue
+WOBBLE = 0.012  # of single sightings
+LEAST_SECONDS = 30.0  # of one appearance
+APPEARANCES = 4
 FORGOTTEN_SECONDS = 14 * 86_400.0
 
 
@@ -29,11 +30,11 @@ def note_still_object(fixed: Array, x: float, y: float, size: float, elapsed: fl
 @kernel
 def is_fixed(fixed: Array, x: Array, y: Array, size: float, elapsed: float) -> bool:
     """Whether a track has kept to the spot of a fixed detection. Someone who walks up to it has not."""
-    spot = _spot_at(fixed, x[0], y[0], size, elapsed)
+    spot = _spot_at(fixed, x.mean(), y.mean(), size, elapsed)
     if spot < 0 or fixed[spot].appearances < APPEARANCES:
         return False
     for i in range(len(x)):  # noqa: SIM110
-        if norm(x[i] - fixed[spot].x, y[i] - fixed[spot].y) > 2 * SAME_SPOT * size:
+        if norm(x[i] - fixed[spot].x, y[i] - fixed[spot].y) > WOBBLE * size:
             return False
     return True
 

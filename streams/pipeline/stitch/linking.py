@@ -6,6 +6,7 @@ A link's score is the log of how much likelier it is than that one object left a
 import math
 
 from clustering.arrays import Record
+from clustering.geometry.lines import norm
 from clustering.jit import kernel
 from streams.pipeline.stitch.motion import log_density, usual_speed
 from streams.pipeline.stitch.places import arrival_density, chances_at_end
@@ -15,8 +16,10 @@ LONGEST_GAP = 10.0  # Chosen: seconds; motion says nothing of where an object is
 LONGEST_OVERLAP = 0.5  # Chosen: a tracker that renames an object may report both ids for a few frames
 
 # Tuned.
-LEAST_SCORE = -1.5  # below 0, because a missed link counts an object twice
+LEAST_SCORE = -2.5  # below 0, because a missed link counts an object twice
 OVERLAP_COST, OTHER_CLASS_COST = 2.0, 3.0
+STILL_COST, SINGLE_COST = 5.0, 1.0  # for a piece that may be a ghost: of a few sightings, or of one
+GHOST_SIGHTINGS, GHOST_SECONDS, GHOST_PACE = 4, 2.0, 0.4  # the pace is a share of the usual speed
 TRAFFIC_SECONDS = 30.0  # after an end, in which the rate of new pieces is measured
 REACH = 0.03  # of the scene; a piece that begins further off than this and twice the way gone is not scored
 
@@ -78,7 +81,18 @@ def _score(state: Stitching, first: Record, second: Record, rate: float) -> floa
     score = lost - max(gap, 0.0) / mean_gap - math.log(mean_gap) - OVERLAP_COST * (gap < 0)
     score += log_density(state.motion, end, start, header.scene_size)
     score -= math.log(rate * arrival_density(header, state.places, start))
+    score -= (not first.has_predecessor) * ghost_cost(state, first) + ghost_cost(state, second)
     return float(score - OTHER_CLASS_COST * (first.class_hash != second.class_hash))
+
+
+@kernel
+def ghost_cost(state: Stitching, piece: Record) -> float:
+    """A brief piece that does not move may be no object at all. For any other it is 0."""
+    start, seconds = piece.ends[START], piece.ends[END, T] - piece.ends[START, T]
+    pace = norm(start[VX], start[VY]) / (usual_speed(state.motion) * state.header.scene_size)
+    if piece.sightings > GHOST_SIGHTINGS or seconds > GHOST_SECONDS or pace > GHOST_PACE:
+        return 0.0
+    return STILL_COST if seconds else SINGLE_COST
 
 
 @kernel

@@ -19,11 +19,11 @@ IDLE_PACE = 0.5  # of the usual speed: an object that stands may set off
 POSITION_ERROR = 0.12  # of the way gone in the gap
 VELOCITY_ERROR = 0.15  # of the speed, for each root second
 ONE_SIDED_ERROR = 1.6  # with a velocity at only one end
-TAIL = 3.0  # degrees of freedom: objects swerve and stop far more often than a Gaussian allows
+TAIL = 2.0  # degrees of freedom: objects swerve and stop far more often than a Gaussian allows
 TRIAL_GAP = 2.0  # seconds
 LEAST_RATE = 0.02  # at which the errors and the usual speed follow the tracks
 
-MEDIAN_ERROR = 0.76  # Derived: of Student's t with TAIL degrees of freedom
+MEDIAN_ERROR = 0.82  # Derived: of Student's t with TAIL degrees of freedom
 
 MISS_ALONG, MISS_ACROSS, TURN_ALONG, TURN_ACROSS = range(4)
 

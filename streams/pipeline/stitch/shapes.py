@@ -30,17 +30,17 @@ def prepend(way: Record, earlier: Record) -> None:
             line[i, axis] = earlier.shape_points[i, axis]
             line[SHAPE_POINTS + i, axis] = way.shape_points[i, axis] + (way.origin[axis] - earlier.origin[axis])
         way.origin[axis] = earlier.origin[axis]
-    way.start, way.sightings = earlier.start, way.sightings + earlier.sightings
+    way.start, way.evidence = earlier.start, way.evidence + earlier.evidence
     _keep(way, line)
 
 
 @kernel
-def has_moved(way: Record, size: float) -> bool:
-    points = way.shape_points
+def reach_of(way: Record) -> float:
+    """How far it ever was from its start."""
+    points, reach = way.shape_points, 0.0
     for i in range(SHAPE_POINTS):
-        if norm(points[i, X] - points[0, X], points[i, Y] - points[0, Y]) >= LEAST_MOVE * size:
-            return True
-    return False
+        reach = max(reach, norm(points[i, X] - points[0, X], points[i, Y] - points[0, Y]))
+    return reach
 
 
 @kernel

@@ -24,6 +24,7 @@ from streams.pipeline.stitch.state import PARAMETERS, PIECE, WAY, Tables
 from streams.pipeline.stitch.stitching import stitch
 from streams.settings import CameraSettings
 
+WAITING_FOR_EACH_OPEN, MAX_WAITING = 4, 4000  # Chosen: a piece waits about four times as long as a track lasts
 MAX_TRACK_IDS = 100  # Chosen: that a journey lists; a car that is parked overnight may have thousands
 MAX_CLASSES = 8  # Chosen: that get a vote for an object's class
 
@@ -62,7 +63,7 @@ class Stitch(Stage[StitchState]):
         # By then every track that began within the longest gap is known, even one of a single sighting.
         self.wait = max(settings.idle_timeout, FIRST_TIMEOUT) + LONGEST_GAP
         self._parameters = new_table(PARAMETERS)
-        self._parameters["wait"] = self.wait
+        self._parameters[0] = (self.wait, min(WAITING_FOR_EACH_OPEN * settings.max_open_tracks, MAX_WAITING))
         self.load(StitchState())
 
     def process(self, block: Block) -> Iterable[Block]:

@@ -11,7 +11,10 @@ SHAPE_POINTS = 24  # Chosen: about twice what a route's line has
 GRID = 64  # Derived: at places.py's cell width, somewhat more than the scene
 MAX_FIXED = 16  # Chosen: more posters than one view has
 
-PARAMETERS = record_type(wait=f8())  # seconds from a piece's end until its successor is chosen
+PARAMETERS = record_type(
+    wait=f8(),  # seconds from a piece's end until its successor is chosen
+    max_waiting=i8(),  # pieces; past that the oldest is settled early, which bounds the state
+)
 
 # The two ends of a piece, and the values of each.
 START, END = range(2)
@@ -25,6 +28,7 @@ PIECE = record_type(
     ended=i4(),
     has_predecessor=i4(),
     fixed=i4(),
+    sightings=i8(),
     due=f8(),  # in the camera's elapsed seconds
     ends=f8(2, 6),
 )
@@ -33,8 +37,8 @@ WAY = record_type(  # a row beside each piece: its object's way, as far as it is
     start=f8(),
     origin=f8(2),
     shape_points=f4(SHAPE_POINTS, 2),  # at even steps, from `origin`
-    sightings=i8(),
     time_offset=f8(),
+    evidence=i8(),  # that it is an object; see stitching.py
 )
 
 HEADER = record_type(

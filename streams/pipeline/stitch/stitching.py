@@ -10,14 +10,14 @@ from clustering.jit import kernel
 from clustering.state.tables import i8, record_type
 from streams.pipeline.block import ENTRY, JOURNEY, MOMENT, NOTICE, TRACK
 from streams.pipeline.notices import FIXED_NOTICE
-from streams.pipeline.stitch.fixed import LEAST_SECONDS, is_fixed, note_still_object
-from streams.pipeline.stitch.linking import choose_successor
+from streams.pipeline.stitch.fixed import LEAST_SECONDS, SAME_SPOT, is_fixed, note_still_object
+from streams.pipeline.stitch.linking import choose_successor, ghost_cost
 from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_end, learn_motion
 from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
-from streams.pipeline.stitch.shapes import begin_way, has_moved, prepend
+from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach_of
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
-MAX_WAITING = 4000  # Chosen: pieces; past that the oldest is settled early, which bounds the state
+LEAST_EVIDENCE = 4  # Chosen: it takes this many pieces that might be ghosts, or any other piece, to make a journey
 YOUNG_SECONDS = 12.0  # Derived: two of a standing track's previews. Later ones tell nothing new of its start.
 
 LINK = record_type(
@@ -57,9 +57,8 @@ def stitch(
         entry = entries[index]
         if entry.kind == TRACK:
             _take_track(state, entry, points[:, entry.first : entry.stop], hashes)
-        while header.waiting > MAX_WAITING or (entry.kind == MOMENT and header.next_due <= entry.elapsed + entry.quiet):
-            if not header.waiting:
-                break
+        now = entry.elapsed + entry.quiet if entry.kind == MOMENT else -np.inf
+        while header.waiting and (header.next_due <= now or header.waiting > state.parameters.max_waiting):
             _settle(state, _first_due(state), entry, out)
         out.entries[out.counts[ENTRIES]] = entry
         out.counts[ENTRIES] += 1
@@ -75,7 +74,7 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
         return
     row = _row_of(state, entry, hashes[entry.name])
     piece = state.pieces[row]
-    piece.class_hash, piece.fixed = hashes[entry.object_class], entry.fixed
+    piece.class_hash, piece.fixed, piece.sightings = hashes[entry.object_class], entry.fixed, entry.sightings
     if piece.ends[START, SPAN] < VELOCITY_SECONDS:  # a long track's first points are thinned later on
         describe_end(piece.ends[START], points, 0, 1)
     if not entry.ended:
@@ -111,7 +110,8 @@ def _add_to_way(state: Stitching, row: int, entry: Record, points: Array) -> Non
     spare = len(ways) - 2
     ways[spare] = ways[row]
     begin_way(ways[row], points[T], points[X], points[Y], state.header.scene_size)
-    ways[row].sightings, ways[row].time_offset = entry.sightings, entry.time_offset
+    ways[row].time_offset = entry.time_offset
+    ways[row].evidence = 1 if ghost_cost(state, state.pieces[row]) else LEAST_EVIDENCE
     if state.pieces[row].has_predecessor:
         prepend(ways[row], ways[spare])
 
@@ -138,14 +138,15 @@ def _settle(state: Stitching, row: int, at: Record, out: Settled) -> None:
     link = out.links[out.counts[LINKS]]
     link.piece, link.successor, link.entry = piece.serial, -1, out.counts[ENTRIES]
     out.counts[LINKS] += 1
-    moved, gap = has_moved(ways[row], header.scene_size), 0.0
+    reach, gap = reach_of(ways[row]) / header.scene_size, 0.0
+    moved = reach >= LEAST_MOVE and ways[row].evidence >= LEAST_EVIDENCE
     if successor >= 0:
         link.successor, gap = pieces[successor].serial, pieces[successor].ends[START, T] - piece.ends[END, T]
         _hand_over(state, row, successor)
     elif moved:
         _add_journey(ways[row], piece, at, out).scene_size = header.scene_size
-    elif piece.ends[END, T] - ways[row].start >= LEAST_SECONDS:
-        _note_still(state, piece, at, out)
+    elif reach < SAME_SPOT and piece.ends[END, T] - ways[row].start >= LEAST_SECONDS:
+        _note_still(state, ways[row], piece, at, out)
     learn_start(header, state.places, piece.ends[START], not piece.has_predecessor)
     if moved or successor >= 0:  # or ghosts would teach that objects vanish anywhere
         learn_end(header, state.places, piece.ends[END], successor >= 0, gap)
@@ -171,7 +172,7 @@ def _hand_over(state: Stitching, row: int, successor: int) -> None:
 def _add_journey(way: Record, last: Record, at: Record, out: Settled) -> Record:
     entry, first = _add_entry(at, JOURNEY, out), out.counts[POINTS]
     entry.start, entry.end, entry.time_offset = way.start, last.ends[END, T], way.time_offset
-    entry.sightings, entry.piece = way.sightings, last.serial
+    entry.piece = last.serial
     entry.first, entry.stop = out.first_point + first, out.first_point + first + SHAPE_POINTS
     for i in range(SHAPE_POINTS):
         out.points[T, first + i] = entry.start + (entry.end - entry.start) * i / (SHAPE_POINTS - 1)
@@ -182,11 +183,11 @@ def _add_journey(way: Record, last: Record, at: Record, out: Settled) -> Record:
 
 
 @kernel
-def _note_still(state: Stitching, piece: Record, at: Record, out: Settled) -> None:
-    end = piece.ends[END]
-    if note_still_object(state.fixed, end[X], end[Y], state.header.scene_size, at.elapsed):
+def _note_still(state: Stitching, way: Record, piece: Record, at: Record, out: Settled) -> None:
+    x, y = way.origin[0] + way.shape_points[0, 0], way.origin[1] + way.shape_points[0, 1]
+    if note_still_object(state.fixed, x, y, state.header.scene_size, at.elapsed):
         entry = _add_entry(at, NOTICE, out)
-        entry.name, entry.end = FIXED_NOTICE, end[T]
+        entry.name, entry.end = FIXED_NOTICE, piece.ends[END, T]
 
 
 @kernel
