@@ -10,10 +10,23 @@ class RouteStatus(msgspec.Struct):
     name: str | None
     forbidden: bool
     object_class: str = msgspec.field(name="class")
-    volume: int
+    volume: int  # journeys
     travel_time: float
     entry: Point
     exit: Point
+    entry_door: str | None = None
+    exit_door: str | None = None
+    entry_name: str | None = None
+    exit_name: str | None = None
+
+
+class DoorStatus(msgspec.Struct):
+    id: str
+    name: str | None
+    x: float
+    y: float
+    entries: int  # journeys, of which the older ones have faded
+    exits: int
 
 
 class CameraStatus(msgspec.Struct):
@@ -35,3 +48,4 @@ class Reply(msgspec.Struct, tag="reply/1"):
     routes: list[RouteStatus] = []
     model: bytes = b""
     refusal: str | None = None
+    doors: list[DoorStatus] = []

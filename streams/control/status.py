@@ -1,7 +1,8 @@
 """Describes a camera to an operator."""
 
+from clustering.results import Route
 from streams.camera import Camera
-from streams.control.replies import CameraStatus, Reply, RouteStatus
+from streams.control.replies import CameraStatus, DoorStatus, Reply, RouteStatus
 
 
 def camera_status(camera: Camera) -> CameraStatus:
@@ -20,17 +21,27 @@ def camera_status(camera: Camera) -> CameraStatus:
 
 
 def describe(camera: Camera, with_model: bool = False) -> Reply:
-    routes = [
-        RouteStatus(
-            id=route.id,
-            name=camera.route_names.get(route.id),
-            forbidden=route.id in camera.forbidden_routes,
-            object_class=route.object_class,
-            volume=route.volume,
-            travel_time=route.travel_time,
-            entry=route.line[0],
-            exit=route.line[-1],
-        )
-        for route in camera.model.routes()
+    routes = [_route_status(camera, route) for route in camera.model.routes()]
+    doors = [
+        DoorStatus(door.id, camera.door_names.get(door.id), door.x, door.y, door.entries, door.exits)
+        for door in camera.doors.doors()
     ]
-    return Reply([camera_status(camera)], routes, camera.export() if with_model else b"")
+    return Reply([camera_status(camera)], routes, camera.export() if with_model else b"", doors=doors)
+
+
+def _route_status(camera: Camera, route: Route) -> RouteStatus:
+    entry_door, exit_door = camera.doors.of(*zip(*route.line, strict=True))
+    return RouteStatus(
+        id=route.id,
+        name=camera.route_names.get(route.id),
+        forbidden=route.id in camera.forbidden_routes,
+        object_class=route.object_class,
+        volume=route.volume,
+        travel_time=route.travel_time,
+        entry=route.line[0],
+        exit=route.line[-1],
+        entry_door=entry_door,
+        exit_door=exit_door,
+        entry_name=camera.door_names.get(entry_door or ""),
+        exit_name=camera.door_names.get(exit_door or ""),
+    )

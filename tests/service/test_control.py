@@ -21,6 +21,36 @@ def cameras(site):
     return {status["camera"]: status for status in json.loads(control(site, "cameras", "--json"))}
 
 
+def test_doors_are_listed_and_named_and_routes_are_named_after_them(site):
+    bodies = whole_tracks(500)
+    site.send("hall", bodies)
+    worker = site.start().ready()
+    settle(worker, len(bodies))
+    routes = json.loads(control(site, "routes", "hall", "--json"))
+    route = next(one for one in routes if len({one["entry_door"], one["exit_door"]} - {None}) == 2)
+    entry, leave = route["entry_door"], route["exit_door"]
+
+    assert "has no door 'd999'" in control(site, "name", "hall", "d999", "Lift", code=1)
+    assert f"Door {entry} of 'hall' is now named" in control(site, "name", "hall", entry, "West stairs")
+    control(site, "name", "hall", leave, NAME)
+    doors = {door["id"]: door["name"] for door in json.loads(control(site, "doors", "hall", "--json"))}
+    assert {door: name for door, name in doors.items() if name} == {entry: "West stairs", leave: NAME}
+    assert NAME in control(site, "doors", "hall")
+    table = control(site, "routes", "hall")
+    assert f"{entry} (West stairs)" in table and f"West stairs to {NAME}" in table
+    assert f"is now named 'West stairs to {NAME}'" in control(site, "name", "hall", route["id"], "")
+    named = {"entry_name": "West stairs", "exit_name": NAME}
+    wait_for(lambda: worker.metric("wayfield_door_journeys_total", **named), "the names to reach the metrics")
+    assert worker.metric("wayfield_doors") == len(doors)
+
+    assert "now has no name" in control(site, "name", "hall", entry, "")
+    assert "West stairs" not in control(site, "routes", "hall")
+    control(site, "reset", "hall", "--yes")
+    assert json.loads(control(site, "doors", "hall", "--json")) == []
+    wait_for(lambda: worker.metric("wayfield_doors") == 0, "the doors to leave the metrics")
+    assert worker.metric("wayfield_door_journeys_total") == worker.metric("wayfield_journeys_total") > 0
+
+
 def test_commands_take_effect_and_survive_kill_9(site, tmp_path):
     assert "no worker has run" in control(site, "cameras", code=1)
     bodies, file = whole_tracks(700), tmp_path / "hall.model"

@@ -56,17 +56,34 @@ def list_routes(client: "ControlClient", camera: str, as_json: bool) -> None:
         click.echo("The camera is warming up, so its routes are provisional.", err=True)
 
 
+@command.command("doors")
+@_camera
+@_json
+@connected
+def list_doors(client: "ControlClient", camera: str, as_json: bool) -> None:
+    """List a camera's entrances and exits, busiest first."""
+    reply = find_camera(client, camera)
+    click.echo(msgspec.json.encode(reply.doors) if as_json else wording.door_table(reply.doors))
+    if reply.cameras[0].warm_up < 1:
+        click.echo("The camera is warming up, so its doors are provisional.", err=True)
+
+
 @command.command("name")
 @_camera
-@_route
+@click.argument("route_or_door")
 @click.argument("name")
 @connected
-def name_route(client: "ControlClient", camera: str, route: str, name: str) -> None:
-    """Name a route. An empty NAME removes the name."""
+def give_name(client: "ControlClient", camera: str, route_or_door: str, name: str) -> None:
+    """Name a route, such as r3, or a door, such as d3.
+
+    An empty NAME removes the name. A route with no name of its own is named after its doors, once both have names.
+    """
     commands.check_name(name := name.strip())
     find_camera(client, camera)
-    client.order(camera, commands.NameRoute(route, name))
-    click.echo(f"Route {route} of {camera!r} " + (f"is now named {name!r}." if name else "now has no name."))
+    reply = client.order(camera, commands.NameRoute(route_or_door, name))
+    kind = "Door" if any(door.id == route_or_door for door in reply.doors) else "Route"
+    name = name or next((route.name or "" for route in reply.routes if route.id == route_or_door), "")  # its doors'
+    click.echo(f"{kind} {route_or_door} of {camera!r} " + (f"is now named {name!r}." if name else "now has no name."))
 
 
 @command.command("forbid")
@@ -149,7 +166,7 @@ def resume(client: "ControlClient", camera: str) -> None:
 @_yes
 @connected
 def reset(client: "ControlClient", camera: str, yes: bool) -> None:
-    """Forget a camera's routes, with their names, and learn afresh."""
+    """Forget a camera's routes and doors, with their names, and learn afresh."""
     before = find_camera(client, camera)
     if not yes:
         _confirm_loss(before)

@@ -1,4 +1,4 @@
-"""Cameras and routes as lines of text."""
+"""Cameras, routes and doors as lines of text."""
 
 import math
 import time
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from streams.events import instant
 
 if TYPE_CHECKING:
-    from streams.control.replies import CameraStatus, RouteStatus
+    from clustering.results import Point
+    from streams.control.replies import CameraStatus, DoorStatus, RouteStatus
 
 
 def utc(seconds: float) -> str:
@@ -41,22 +42,40 @@ def camera_table(cameras: Sequence["CameraStatus"]) -> str:
 
 
 def route_table(routes: Sequence["RouteStatus"]) -> str:
-    # Places are shown to a thousandth of the scene or so, whatever their unit and however far off their origin.
     longest = max((math.dist(route.entry, route.exit) for route in routes), default=0)
-    decimals = max(0, 2 - math.floor(math.log10(longest or 1)))
     rows = [
         (
             route.id,
             _printable(route.object_class),
             f"{route.volume:,}",
-            *(f"{x:.{decimals}f}, {y:.{decimals}f}" for x, y in (route.entry, route.exit)),
+            _door(route.entry_door, route.entry_name) or _place(route.entry, longest),
+            _door(route.exit_door, route.exit_name) or _place(route.exit, longest),
             f"{route.travel_time:.0f} s",
             "yes" if route.forbidden else "",
             route.name or "",
         )
         for route in routes
     ]
-    return _table(rows, "Route", "Class", "Tracks", "From", "To", "Takes", "Forbidden", "Name")
+    return _table(rows, "Route", "Class", "Journeys", "From", "To", "Takes", "Forbidden", "Name")
+
+
+def door_table(doors: Sequence["DoorStatus"]) -> str:
+    widest = max((math.dist((a.x, a.y), (b.x, b.y)) for a in doors for b in doors), default=0)
+    rows = [
+        (door.id, _place((door.x, door.y), widest), f"{door.entries:,}", f"{door.exits:,}", door.name or "")
+        for door in doors
+    ]
+    return _table(rows, "Door", "Place", "Entries", "Exits", "Name")
+
+
+def _door(door: str | None, name: str | None) -> str | None:
+    return f"{door} ({name})" if name else door
+
+
+def _place(point: "Point", scene_size: float) -> str:
+    """To a thousandth of the scene or so, whatever its unit and however far off its origin."""
+    decimals = max(0, 2 - math.floor(math.log10(scene_size or 1)))
+    return ", ".join(f"{value:.{decimals}f}" for value in point)
 
 
 def _table(rows: Sequence[Sequence[object]], *headers: str) -> str:
