@@ -12,6 +12,7 @@ from streams.camera import Camera
 from streams.service.observing import metrics
 from streams.service.observing.event_counts import EventCounts
 from streams.service.observing.figures import figures_of
+from streams.service.observing.tally import Sums
 from tools import metrics_page
 from tools.dashboards.boards import FOLDER, current_files
 
@@ -40,6 +41,21 @@ def test_names_stay_label_values(scrape, program):
     assert (flow.labels, flow.value) == ({"camera": AWKWARD, "route": "r1", "name": 'Gate "3" \\'}, 7)
     assert [s.value for s in samples(text, "wayfield_last_sighting_timestamp_seconds")] == [1.7e9 + 0.25]
     assert samples(text, "wayfield_last_message_timestamp_seconds") == []
+    check = subprocess.run([program("promtool"), "check", "metrics"], input=text.encode(), capture_output=True)
+    assert check.returncode == 0, check.stderr
+
+
+def test_journeys_carry_the_names_of_their_doors_and_routes(scrape, program):
+    by_doors, by_route = {("d1", "d2"): Sums(3, 40.5)}, {(AWKWARD, "r1"): Sums(3, 40.5)}
+    text = scrape(by_doors=by_doors, by_route=by_route, door_names={"d1": AWKWARD}, names={"r1": "Side door"})
+    pair = {"camera": AWKWARD, "entry": "d1", "exit": "d2", "entry_name": AWKWARD, "exit_name": "d2"}
+    route = {"camera": AWKWARD, "class": AWKWARD, "route": "r1", "name": "Side door"}
+    for name, expected in {
+        "door_journeys": (pair, 3),
+        "door_journey_seconds": (pair, 40.5),
+        "route_journeys": (route, 3),
+    }.items():
+        assert [(s.labels, s.value) for s in samples(text, f"wayfield_{name}_total")] == [expected]
     check = subprocess.run([program("promtool"), "check", "metrics"], input=text.encode(), capture_output=True)
     assert check.returncode == 0, check.stderr
 

@@ -21,17 +21,42 @@ PAGES = "http://localhost:9464"
 THIS = '{camera="$camera"}'
 WORKERS = '{job="wayfield"}'
 SILENT_SECONDS = 15 * 60
+PAIR = "entry, entry_name, exit, exit_name"
+LIVE_PAIRS = 'entry!="ended"'  # that series steps up when a door ends, which is no traffic
+
+# Chosen.
+SMOOTHING = "15m"  # journeys are counted as they end, so a shorter window is mostly noise
+FLEET_PAIRS = 100  # rows in the fleet's door-to-door table
+
+IN_VIEW = "The mean over 15 minutes, by Little's law: the seconds of the journeys that end in each second."
 
 
 # A camera's counters never restart from zero, but step back a little after a crash. To rate() that is a restart, and
 # so a spike. They also move between workers, whose series then overlap: hence max.
-def per_second(series: str, by: str = "camera") -> str:
-    return f"max by ({by}) (clamp_min(deriv({series}[$__rate_interval]), 0))"
+def per_second(series: str, by: str = "camera", window: str = "$__rate_interval") -> str:
+    return f"max by ({by}) (clamp_min(deriv({series}[{window}]), 0))"
+
+
+def smoothed(series: str, by: str = "camera") -> str:
+    return per_second(series, by, SMOOTHING)
+
+
+def growth(series: str, by: str, window: str) -> str:
+    most, least = f"max_over_time({series}[{window}])", f"min_over_time({series}[{window}])"
+    return f"(max by ({by}) ({most}) - min by ({by}) ({least}))"
 
 
 def last_hour(series: str, by: str = "camera") -> str:
-    most, least = f"max_over_time({series}[1h])", f"min_over_time({series}[1h])"
-    return f"(max by ({by}) ({most}) - min by ({by}) ({least}))"
+    return growth(series, by, "1h")
+
+
+def mean(seconds: str, journeys: str) -> str:
+    """With no journeys there is no value."""
+    return f"{seconds} / ({journeys} > 0)"
+
+
+def day_graph(title: str, unit: str, queries: dict[str, str], stacked: bool = False, note: str = "") -> Any:
+    return graph(title, unit, queries, stacked=stacked, note=note).time_from("24h")
 
 
 def now(series: str) -> str:
@@ -51,7 +76,29 @@ def quantiles(histogram: str) -> dict[str, str]:
     return {"median": f"histogram_quantile(0.5, {buckets})", "99%": f"histogram_quantile(0.99, {buckets})"}
 
 
-def fleet() -> list[Any]:
+def fleet_journeys() -> list[Any]:
+    journeys, seconds = "wayfield_journeys_total", "wayfield_journey_seconds_total"
+    hour, rate, in_view = f"sum({last_hour(journeys)})", f"sum({smoothed(journeys)})", f"sum({smoothed(seconds)})"
+    pairs, pair_seconds = (
+        last_hour(f"wayfield_door_{name}_total{{{LIVE_PAIRS}}}", f"camera, {PAIR}")
+        for name in ("journeys", "journey_seconds")
+    )
+    busiest = f"topk({FLEET_PAIRS}, {pairs} > 0)"
+    columns = [Column("Journeys", busiest), Column("Travel time", mean(pair_seconds, busiest), "s")]
+    note = f"The {FLEET_PAIRS} busiest pairs of doors. Travel times are means."
+    return [
+        number("Journeys, last hour", hour).span(6),
+        number("In view", in_view).description(IN_VIEW).span(6),
+        number("Mean stay, last hour", mean(f"sum({last_hour(seconds)})", hour), "s").span(6),
+        number("Doors", f"sum({now('wayfield_doors')})").span(6),
+        ranking("Door to door, last hour", ["camera", *PAIR.split(", ")], columns, 24, 10, note),
+        day_graph("Journeys an hour", "short", {"journeys": f"3600 * {rate}"}),
+        day_graph("Mean travel time", "s", {"all journeys": mean(in_view, rate)}),
+        day_graph("Number in view", "short", {"in view": in_view}, note=IN_VIEW),
+    ]
+
+
+def fleet_health() -> list[Any]:
     flagged = f"sum by (camera) ({last_hour('wayfield_anomalies_total', 'camera, kind')})"
     tracks, alerts = last_hour("wayfield_tracks_total"), last_hour("wayfield_alerts_total")
     changes, silent = last_hour("wayfield_scene_changes_total"), f"({quiet()} > bool {SILENT_SECONDS})"
@@ -61,6 +108,7 @@ def fleet() -> list[Any]:
         Column("Scene changes", changes, red_from=1),
         Column("Alerts", alerts),
         Column("Flagged", f"{flagged} / clamp_min({tracks}, 1)", "percentunit", 0.1),
+        Column("Journeys", last_hour("wayfield_journeys_total")),
         Column("Tracks", tracks),
         Column("Routes", now("wayfield_routes")),
         Column("Warm-up", now("wayfield_warm_up_ratio"), "percentunit"),
@@ -82,13 +130,43 @@ def fleet() -> list[Any]:
     ]
 
 
-def camera() -> list[Any]:
+def camera_journeys() -> list[Any]:
     name = "name=${camera:percentencode}"
     picture = (
         f'<a href="${{pages}}/camera?{name}" target="_blank">'
         f'<img src="${{pages}}/map.svg?{name}&amp;at=${{__to}}" style="width:100%;height:100%;object-fit:contain" '
         'alt="No map: set Worker address, above, to one that your browser can reach."></a>'
     )
+    journeys, seconds = "wayfield_journeys_total" + THIS, "wayfield_journey_seconds_total" + THIS
+    pairs, pair_seconds = (
+        f'wayfield_door_{name}_total{{camera="$camera", {LIVE_PAIRS}}}' for name in ("journeys", "journey_seconds")
+    )
+    day, rates = growth(pairs, PAIR, "24h"), smoothed(pairs, PAIR)
+    columns = [
+        Column("Journeys, 24 h", day),
+        Column("Last hour", last_hour(pairs, PAIR)),
+        Column("Travel time", mean(growth(pair_seconds, PAIR, "24h"), day), "s"),
+    ]
+    note = "Travel times are means over 24 hours. Pairs with no series of their own are under 'other'."
+    legend = "{{entry_name}} to {{exit_name}}"
+    routes, by_route = 'wayfield_route_journeys_total{camera="$camera", route!="ended"}', "class, route, name"
+    on_routes = {"{{name}} ({{class}})": f"60 * {per_second(routes, by_route)}"}
+    return [
+        number("Journeys, last hour", last_hour(journeys)).span(6),
+        number("In view", smoothed(seconds)).description(IN_VIEW).span(6),
+        number("Mean stay, last hour", mean(last_hour(seconds), last_hour(journeys)), "s").span(6),
+        number("Doors", now("wayfield_doors" + THIS)).span(6),
+        ranking("Door to door", PAIR.split(", "), columns, 12, 16, note),
+        html("Route map", picture, 12, 16, "Click for the recent alerts, and why each was raised."),
+        day_graph("Journeys an hour", "short", {legend: f"3600 * {rates}"}, stacked=True),
+        day_graph("Mean travel time", "s", {legend: mean(smoothed(pair_seconds, PAIR), rates)}),
+        day_graph("Number in view", "short", {"in view": smoothed(seconds)}, note=IN_VIEW),
+        ranking("Routes", by_route.split(", "), [Column("Journeys, last hour", last_hour(routes, by_route))], 8, 8),
+        graph("Journeys a minute on each route", "short", on_routes, 16, stacked=True),
+    ]
+
+
+def camera_health() -> list[Any]:
     flows = "wayfield_route_tracks_total" + THIS
     on_routes = {
         "{{name}}": f"60 * {per_second(flows, 'route, name')}",
@@ -111,8 +189,6 @@ def camera() -> list[Any]:
         number("Routes", now("wayfield_routes" + THIS)),
         number("Warm-up", now("wayfield_warm_up_ratio" + THIS), "percentunit"),
         number("Learning frozen", now("wayfield_frozen" + THIS), "bool_yes_no", 1),
-        html("Route map", picture, 16, 16, "Click for the recent alerts, and why each was raised."),
-        ranking("Routes", ["route", "name"], [Column("Tracks, last hour", last_hour(flows, "route, name"))], 8, 16),
         graph("Tracks a minute on each route", "short", on_routes, 16, stacked=True),
         graph("Flagged tracks an hour", "short", by_kind, stacked=True, note="Before any budget or mute."),
         graph("Alerts an hour", "short", alerts),
@@ -164,8 +240,8 @@ def current_files() -> dict[Path, str]:
     return {
         FOLDER / f"{name}.json": _dashboard(name, panels, variables)
         for name, panels, variables in (
-            ("fleet", fleet(), []),
-            ("camera", camera(), [cameras]),
+            ("fleet", fleet_journeys() + fleet_health(), []),
+            ("camera", camera_journeys() + camera_health(), [cameras]),
             ("service", service(), []),
         )
     }

@@ -97,9 +97,8 @@ class LiveCamera:
         return self._ask(lambda: figures_of(self.pipeline, self.event_counts, self.state_bytes))
 
     def scene(self) -> Scene | None:
-        return self._ask(
-            lambda: Scene(self.pipeline.frame_size, self.pipeline.model.routes(), self.event_counts.recent)
-        )
+        camera, alerts = self.pipeline, self.event_counts.recent
+        return self._ask(lambda: Scene(camera.frame_size, camera.model.routes(), alerts, camera.doors.doors()))
 
     def status(self) -> CameraStatus | None:
         return self._ask(lambda: camera_status(self.pipeline))

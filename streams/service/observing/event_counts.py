@@ -3,11 +3,18 @@
 import msgspec
 import numpy as np
 
-from streams.events import Alert, Anomaly, Assignment, Event, RouteEvent, SceneChange
+from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Journey, RouteEvent, SceneChange
+from streams.service.observing.tally import Sums, Tally
 
 # Chosen: small, because they are saved in every snapshot.
 RECENT_ALERTS = 20
 PATH_POINTS = 24
+
+# Chosen: limits on the series of one camera.
+MAX_PAIRS = 24
+MAX_ROUTES = 16
+
+NONE = "none"  # in place of a door or a route
 
 
 class RecentAlert(msgspec.Struct):
@@ -30,9 +37,13 @@ class EventCounts(msgspec.Struct):
     alerts: int = 0
     scene_changes: int = 0
     recent: list[RecentAlert] = []  # newest first
+    journeys: Sums = Sums()
+    by_doors: Tally = msgspec.field(default_factory=Tally)  # entry and exit
+    by_route: Tally = msgspec.field(default_factory=Tally)  # class and route
+    doors: list[str] = []
 
     def add(self, events: list[Event]) -> bool:
-        """True if a route or the recent alerts changed."""
+        """True if a route, a door or the recent alerts changed."""
         changed = False
         for event in events:
             if type(event) is Assignment:
@@ -42,16 +53,38 @@ class EventCounts(msgspec.Struct):
                     self.flows[event.route] = self.flows.get(event.route, 0) + 1
                 if event.anomaly:
                     self.anomalies[event.anomaly] = self.anomalies.get(event.anomaly, 0) + 1
+            elif type(event) is Journey:
+                self._count_journey(event)
             elif isinstance(event, RouteEvent):
                 changed = True
                 if event.change in ("merged", "retired"):
-                    self.flows.pop(event.route, None)
+                    self._end_route(event.route)
+            elif isinstance(event, DoorEvent):
+                changed = True
+                if event.change in ("merged", "retired"):
+                    self._end_door(event.door)
+                elif event.door not in self.doors:
+                    self.doors.append(event.door)
             elif isinstance(event, Alert):
                 changed = True
                 self.alerts += 1
                 self.scene_changes += isinstance(event, SceneChange)
                 self.recent = [_recent(event), *self.recent[: RECENT_ALERTS - 1]]
         return changed
+
+    def _count_journey(self, journey: Journey) -> None:
+        one = Sums(1, max(journey.end - journey.start, 0.0))
+        self.journeys += one
+        self.by_doors.add((journey.entry or NONE, journey.exit or NONE), one, MAX_PAIRS)
+        self.by_route.add((journey.object_class, journey.route or NONE), one, MAX_ROUTES)
+
+    def _end_route(self, route: str) -> None:
+        self.flows.pop(route, None)
+        self.by_route.free(lambda class_and_route: class_and_route[1] == route)
+
+    def _end_door(self, door: str) -> None:
+        self.doors = [other for other in self.doors if other != door]
+        self.by_doors.free(lambda pair: door in pair)
 
 
 def _recent(alert: Alert) -> RecentAlert:

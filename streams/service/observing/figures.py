@@ -4,6 +4,7 @@ import msgspec
 
 from streams.camera import Camera
 from streams.service.observing.event_counts import EventCounts
+from streams.service.observing.tally import Key, Sums
 
 
 class Figures(msgspec.Struct, frozen=True, gc=False):
@@ -30,6 +31,11 @@ class Figures(msgspec.Struct, frozen=True, gc=False):
     frozen: bool
     mutes: dict[str, float]
     muted: int
+    journeys: Sums = Sums()
+    by_doors: dict[Key, Sums] = {}
+    by_route: dict[Key, Sums] = {}
+    doors: int = 0
+    door_names: dict[str, str] = {}
 
 
 def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> Figures:
@@ -58,4 +64,9 @@ def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> F
         frozen=camera.frozen,
         mutes=dict(camera.mutes),
         muted=sum(camera.muted.values()),
+        journeys=event_counts.journeys,
+        by_doors=event_counts.by_doors.counters(),
+        by_route=event_counts.by_route.counters(),
+        doors=len(event_counts.doors),
+        door_names=dict(camera.door_names),
     )

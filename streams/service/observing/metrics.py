@@ -15,9 +15,9 @@ from prometheus_client import (
 )
 
 from streams.events import AnomalyKind
+from streams.service.observing.event_counts import MAX_PAIRS, MAX_ROUTES
 from streams.service.observing.figures import Figures
-
-MAX_ROUTES = 16  # Chosen: a limit on the series of one camera
+from streams.service.observing.tally import Sums
 
 disable_created_metrics()
 REGISTRY = CollectorRegistry()
@@ -87,8 +87,46 @@ def _flows(figures: Figures) -> dict[tuple[str, str], int]:
     return {(route, names.get(route, route)): flows[route] for route in first[:MAX_ROUTES]}
 
 
+def _pairs(figures: Figures) -> dict[tuple[str, ...], Sums]:
+    names = figures.door_names
+    return {(*pair, *(names.get(door, door) for door in pair)): sums for pair, sums in figures.by_doors.items()}
+
+
+def _route_journeys(figures: Figures) -> dict[tuple[str, ...], int]:
+    return {
+        (object_class, route, figures.names.get(route, route)): sums.journeys
+        for (object_class, route), sums in figures.by_route.items()
+    }
+
+
+_PAIR_LABELS = ("entry", "exit", "entry_name", "exit_name")
 _NO_ANOMALIES = dict.fromkeys(get_args(AnomalyKind), 0)  # a series that began at 1 would hide its first step
 
+_camera("journeys_total", lambda f: f.journeys.journeys, "Journeys that have ended. Each is one object's tracks.")
+_camera(
+    "journey_seconds_total",
+    lambda f: f.journeys.seconds,
+    "Their seconds in view, summed. Its growth in a second is the mean number in view.",
+)
+_camera(
+    "door_journeys_total",
+    lambda f: {labels: sums.journeys for labels, sums in _pairs(f).items()},
+    f"Journeys from door to door, for at most {MAX_PAIRS} busy pairs. The rest are under `other` and `ended`.",
+    *_PAIR_LABELS,
+)
+_camera(
+    "door_journey_seconds_total",
+    lambda f: {labels: sums.seconds for labels, sums in _pairs(f).items()},
+    "Travel seconds, summed, for the same pairs.",
+    *_PAIR_LABELS,
+)
+_camera(
+    "route_journeys_total",
+    _route_journeys,
+    f"Journeys by class and route, for at most {MAX_ROUTES} busy routes. The rest are under `other` and `ended`.",
+    *("class", "route", "name"),
+)
+_camera("doors", lambda f: f.doors, "Entrances and exits that the camera has learned.")
 _camera("messages_total", lambda f: f.messages, "Messages that the camera has taken.")
 _camera("sightings_total", lambda f: f.sightings, "Sightings that the camera has taken.")
 _camera("discards_total", lambda f: f.discards, "Sightings that were left out.", "cause")
@@ -134,7 +172,7 @@ def exposition() -> str:
     return generate_latest(REGISTRY).decode() + "".join(lines)
 
 
-@functools.lru_cache(1 << 16)
+@functools.lru_cache(1 << 17)  # Chosen: room for the labels of 2,000 cameras
 def _labels(names: tuple[str, ...], key: str | tuple[str, ...]) -> str:
     values = (key,) if isinstance(key, str) else key
     return "".join(f',{name}="{_escaped(value)}"' for name, value in zip(names[1:], values, strict=True))
