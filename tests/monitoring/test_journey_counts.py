@@ -10,9 +10,9 @@ from clustering.state import documents
 from streams.camera import Camera
 from streams.events import DoorEvent, Journey, RouteEvent, instant
 from streams.service.cameras.live_camera import LiveCamera
+from streams.service.observing.bounded_counters import BUSY_JOURNEYS, ENDED, OTHER, ROUND_JOURNEYS, Sums
 from streams.service.observing.event_counts import MAX_PAIRS, MAX_ROUTES, EventCounts
 from streams.service.observing.figures import Figures, figures_of
-from streams.service.observing.tally import BUSY_JOURNEYS, ENDED, OTHER, ROUND_JOURNEYS, Sums
 from streams.service.observing.views import Scene
 
 

@@ -10,9 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from streams.camera import Camera
 from streams.service.observing import metrics
+from streams.service.observing.bounded_counters import Sums
 from streams.service.observing.event_counts import EventCounts
 from streams.service.observing.figures import figures_of
-from streams.service.observing.tally import Sums
 from tools import metrics_page
 from tools.dashboards.boards import FOLDER, current_files
 

@@ -94,7 +94,8 @@ class Stitch(Stage[StitchState]):
         self._tables, self._pieces = load_tables(Tables, state.tables), load_table(state.pieces, PIECE)
         self._ways = load_table(state.ways, WAY, len(self._pieces))
         header, ended = self._tables.header[0], self._pieces["serial"][self._pieces["ended"] > 0].tolist()
-        if (header.pieces, header.waiting, state.ended.keys()) != (len(self._pieces), len(ended), set(ended)):
+        counted = (header.pieces, header.waiting, state.ended.keys()) == (len(self._pieces), len(ended), set(ended))
+        if not counted or header.next_due != self._pieces["due"].min(initial=np.inf):  # the kernels check no bounds
             raise ValueError("its parts do not fit together")
         self.state = replace(state, tables={}, pieces=None, ways=None)
 

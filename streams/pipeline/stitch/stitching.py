@@ -11,14 +11,16 @@ from clustering.state.tables import i8, record_type
 from streams.pipeline.block import ENTRY, JOURNEY, MOMENT, NOTICE, TRACK
 from streams.pipeline.notices import FIXED_NOTICE
 from streams.pipeline.stitch.fixed import LEAST_SECONDS, SAME_SPOT, is_fixed, note_still_object
-from streams.pipeline.stitch.linking import choose_successor, ghost_cost
+from streams.pipeline.stitch.linking import Nearby, choose_successor, ghost_cost, nearby
 from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_end, learn_motion
 from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
 from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach_of
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
 LEAST_EVIDENCE = 4  # Chosen: it takes this many pieces that might be ghosts, or any other piece, to make a journey
-YOUNG_SECONDS = 12.0  # Derived: two of a standing track's previews. Later ones tell nothing new of its start.
+# Derived: a briefer track has ended before it can be needed as a successor, and a longer one has a preview in time.
+LONG_SECONDS = 45.0
+ROUND_SECONDS = 1.0  # Derived: the time between two moments
 
 LINK = record_type(
     piece=i8(),  # this and the next are serial numbers
@@ -57,9 +59,10 @@ def stitch(
         entry = entries[index]
         if entry.kind == TRACK:
             _take_track(state, entry, points[:, entry.first : entry.stop], hashes)
-        now = entry.elapsed + entry.quiet if entry.kind == MOMENT else -np.inf
-        while header.waiting and (header.next_due <= now or header.waiting > state.parameters.max_waiting):
-            _settle(state, _first_due(state), entry, out)
+        if entry.kind == MOMENT and header.next_due <= entry.elapsed + entry.quiet:
+            _settle_all(state, entry.elapsed + entry.quiet, entry, out)
+        while header.waiting > state.parameters.max_waiting:
+            _settle_all(state, header.next_due + ROUND_SECONDS, entry, out)
         out.entries[out.counts[ENTRIES]] = entry
         out.counts[ENTRIES] += 1
     return out.entries[: out.counts[ENTRIES]], out.points[:, : out.counts[POINTS]], out.links[: out.counts[LINKS]]
@@ -70,7 +73,7 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     header = state.header
     header.scene_size = size = entry.scene_size or 1.0
     entry.fixed = is_fixed(state.fixed, points[X], points[Y], size, entry.elapsed)
-    if not entry.ended and entry.end - entry.start > YOUNG_SECONDS:
+    if not entry.ended and entry.end - entry.start < LONG_SECONDS:
         return
     row = _row_of(state, entry, hashes[entry.name])
     piece = state.pieces[row]
@@ -92,7 +95,7 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
 def _row_of(state: Stitching, entry: Record, name_hash: int) -> int:
     """The row of an open piece, which is added if it is new."""
     header, pieces = state.header, state.pieces
-    for row in range(header.pieces - 1, -1, -1):
+    for row in range(header.pieces if entry.end - entry.start >= LONG_SECONDS else 0):
         piece = pieces[row]
         if piece.name_hash == name_hash and piece.ends[START, T] == entry.start and not piece.ended:
             return row
@@ -117,24 +120,41 @@ def _add_to_way(state: Stitching, row: int, entry: Record, points: Array) -> Non
 
 
 @kernel
-def _first_due(state: Stitching) -> int:
-    """Also notes when the one after it is due."""
-    first, soonest, following = -1, np.inf, np.inf
-    for row in range(state.header.pieces):
-        due = state.pieces[row].due
-        if due < soonest:
-            first, soonest, following = row, due, soonest
-        elif due < following:
-            following = due
-    state.header.next_due = following
-    return first
+def _settle_all(state: Stitching, until: float, at: Record, out: Settled) -> None:
+    """In the order in which they are due, in rounds that each search the table once."""
+    header, pieces, ways = state.header, state.pieces, state.ways
+    fit_grid(header, state.places)
+    while header.waiting and header.next_due <= until:
+        due, first_end, last_end = _due_by(state, min(header.next_due + ROUND_SECONDS, until))
+        near = nearby(state, first_end, last_end)
+        for row in due:
+            _settle(state, near, row, at, out)
+        header.next_due = np.inf
+        for row in range(header.pieces - 1, -1, -1):
+            if pieces[row].serial:
+                header.next_due = min(header.next_due, pieces[row].due)
+            else:
+                header.pieces -= 1
+                pieces[row], ways[row] = pieces[header.pieces], ways[header.pieces]
 
 
 @kernel
-def _settle(state: Stitching, row: int, at: Record, out: Settled) -> None:
+def _due_by(state: Stitching, until: float) -> tuple[Array, float, float]:
+    """Their rows, by their ends, and the first and last of those."""
+    pieces, rows, count = state.pieces, np.empty(state.header.waiting, np.int64), 0
+    for row in range(state.header.pieces):
+        if pieces[row].due <= until:
+            place, count = count, count + 1
+            while place and pieces[rows[place - 1]].ends[END, T] > pieces[row].ends[END, T]:
+                rows[place], place = rows[place - 1], place - 1
+            rows[place] = row
+    return rows[:count], pieces[rows[0]].ends[END, T], pieces[rows[count - 1]].ends[END, T]
+
+
+@kernel
+def _settle(state: Stitching, near: Nearby, row: int, at: Record, out: Settled) -> None:
     header, pieces, ways = state.header, state.pieces, state.ways
-    fit_grid(header, state.places)
-    piece, successor = pieces[row], choose_successor(state, row)
+    piece, (successor, score) = pieces[row], choose_successor(state, near, row)
     link = out.links[out.counts[LINKS]]
     link.piece, link.successor, link.entry = piece.serial, -1, out.counts[ENTRIES]
     out.counts[LINKS] += 1
@@ -148,10 +168,11 @@ def _settle(state: Stitching, row: int, at: Record, out: Settled) -> None:
     elif reach < SAME_SPOT and piece.ends[END, T] - ways[row].start >= LEAST_SECONDS:
         _note_still(state, ways[row], piece, at, out)
     learn_start(header, state.places, piece.ends[START], not piece.has_predecessor)
-    if moved or successor >= 0:  # or ghosts would teach that objects vanish anywhere
+    # Ghosts would teach that objects vanish anywhere, and doubtful links would vouch for more of their kind.
+    if score > 0 if successor >= 0 else moved:
         learn_end(header, state.places, piece.ends[END], successor >= 0, gap)
-    header.pieces, header.waiting = header.pieces - 1, header.waiting - 1
-    pieces[row], ways[row] = pieces[header.pieces], ways[header.pieces]
+    header.waiting -= 1
+    piece.serial, piece.ended, piece.has_predecessor = 0, False, True  # so that it gets no more links
 
 
 @kernel

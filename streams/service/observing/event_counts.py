@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Journey, RouteEvent, SceneChange
-from streams.service.observing.tally import Sums, Tally
+from streams.service.observing.bounded_counters import BoundedCounters, Sums
 
 # Chosen: small, because they are saved in every snapshot.
 RECENT_ALERTS = 20
@@ -38,8 +38,8 @@ class EventCounts(msgspec.Struct):
     scene_changes: int = 0
     recent: list[RecentAlert] = []  # newest first
     journeys: Sums = Sums()
-    by_doors: Tally = msgspec.field(default_factory=Tally)  # entry and exit
-    by_route: Tally = msgspec.field(default_factory=Tally)  # class and route
+    by_doors: BoundedCounters = msgspec.field(default_factory=BoundedCounters)  # entry and exit
+    by_route: BoundedCounters = msgspec.field(default_factory=BoundedCounters)  # class and route
     doors: list[str] = []
 
     def add(self, events: list[Event]) -> bool:

@@ -3,8 +3,8 @@
 import msgspec
 
 from streams.camera import Camera
+from streams.service.observing.bounded_counters import Key, Sums
 from streams.service.observing.event_counts import EventCounts
-from streams.service.observing.tally import Key, Sums
 
 
 class Figures(msgspec.Struct, frozen=True, gc=False):

@@ -15,9 +15,9 @@ from prometheus_client import (
 )
 
 from streams.events import AnomalyKind
+from streams.service.observing.bounded_counters import Sums
 from streams.service.observing.event_counts import MAX_PAIRS, MAX_ROUTES
 from streams.service.observing.figures import Figures
-from streams.service.observing.tally import Sums
 
 disable_created_metrics()
 REGISTRY = CollectorRegistry()

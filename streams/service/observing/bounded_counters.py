@@ -21,7 +21,7 @@ class Sums(msgspec.Struct, frozen=True, gc=False):
         return Sums(self.journeys + more.journeys, self.seconds + more.seconds)
 
 
-class Tally(msgspec.Struct):
+class BoundedCounters(msgspec.Struct):
     own: dict[Key, Sums] = {}
     other: Sums = Sums()
     ended: Sums = Sums()
