@@ -2,20 +2,44 @@ import os
 import re
 import shutil
 import subprocess
+from datetime import timedelta, timezone
 from html.parser import HTMLParser
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
-from clustering.results import Census, Route
+from clustering.results import Census, Door, Route, Stay
+from streams.pipeline.count.stage import Sums
+from streams.service.observing.figures import Figures
+from streams.service.observing.views import Scene
+from wayfield.commands import run
+from wayfield.pages.settings import PageSettings
+from wayfield.pages.site import Site
 from wayfield.report import Anomaly, CameraReport, Trail, write_report
+from wayfield.report.door_table import matrix, sums_by_way
+from wayfield.report.periods import over_the_day, over_the_recording
 from wayfield.report.picture import load_picture
 from wayfield.report.route_map import RouteMap, route_colour
+from wayfield.report.traffic import traffic_of
 
 SVG = "{http://www.w3.org/2000/svg}"
 AWKWARD = '</title><img src="x"> & "Gate" {{ 7*7 }} 東'
+MONDAY = 1_777_852_800  # at midnight UTC
+DOORS = [
+    Door(name, x, y, ((x - 3, y - 3), (x + 3, y - 3), (x, y + 3)), 5, 5)
+    for name, x, y in (("d1", 0, 0), ("d2", 100, 0), ("d3", 100, 80))
+]
+COUNTS = {
+    (0, ("person", "2", "d1", "d2")): Sums(300, 3000),
+    (900, ("person", "2", "d1", "d2")): Sums(100, 3000),
+    (900, ("person", "", "d2", "d1")): Sums(200, 1000),
+    (900, ("person", "", "d3", "d3")): Sums(7, 70),
+    (1800, ("person", "2", "", "d3")): Sums(30, 60),
+}
 
 
 def route(route_id, line=((0, 0), (100, 0)), volume=10, object_class="person"):
@@ -31,8 +55,13 @@ def camera(name="hall", text="1", **changes):
         "anomalies": [Anomaly(text, "wrong_way", 3.2, 60, 50, 8, f"Went against {text}.", path, text)] * 30,
         "flagged": {"wrong_way": 30},
         "alerts": 9,
+        "doors": DOORS,
+        "door_names": {"d1": text},
+        "stays": [Stay(50, 40, 600, 4), Stay(20, 40, 100, 4), Stay(80, 40, 1, 4)],
+        "counts": COUNTS,
+        "seconds_in_view": {0: 4500, 900: 2700},
     }
-    return CameraReport(name, 900, 0, 7200, **fields | changes)
+    return CameraReport(name, 900, **{"start": 0, "end": 7200} | fields | changes)
 
 
 class Page(HTMLParser):
@@ -125,8 +154,16 @@ def test_alerts_are_given_per_camera_hour(tmp_path):
 
 def test_size_is_bounded_with_many_cameras(tmp_path):
     html = written(tmp_path, [camera(f"c{n}") for n in range(400)])
-    assert len(html) < 5e6
+    assert len(html) < 9e6
     assert all(f">c{n}<" in html for n in range(400))
+
+
+def test_quiet_routes_give_way_unless_forbidden(tmp_path, monkeypatch):
+    monkeypatch.setattr("wayfield.report.page.MAX_DRAWN_ROUTES", 1)
+    report = camera(routes=[route(name) for name in "abc"], route_tracks={"b": 9}, forbidden_routes=["c"])
+    html = written(tmp_path, [report])
+    assert re.findall(r'<tr data-route="(\w)"', html) == ["b", "c"]
+    assert "Routes, 2 of 3" in html
 
 
 def test_next_to_nothing_still_makes_a_report(tmp_path):
@@ -147,7 +184,7 @@ def test_next_to_nothing_still_makes_a_report(tmp_path):
 def test_a_browser_opens_it_and_lights_up_a_route(tmp_path):
     chromium = shutil.which("chromium") or pytest.skip("needs chromium")
     probe = """<script>
-        document.querySelector("tr[data-route] td").dispatchEvent(new MouseEvent("mouseover", {bubbles: true}));
+        document.querySelector("tr[data-route] .bar").dispatchEvent(new MouseEvent("mouseover", {bubbles: true}));
         console.log("opacities", [...document.querySelectorAll(".route")].map(g => getComputedStyle(g).opacity).join());
     </script>"""
     (tmp_path / "probed.html").write_text(written(tmp_path, [camera(AWKWARD, AWKWARD)]) + probe, encoding="utf-8")
@@ -164,3 +201,116 @@ def test_a_picture_in_other_units_is_left_out_with_a_reason(tmp_path, line):
     html = written(tmp_path, [camera(routes=[route("1", line)], trails=[], picture=tmp_path / "view.png")])
     assert "<image" not in html
     assert "not its pixels" in html
+
+
+def traffic(report, cameras=1):
+    return traffic_of(report, RouteMap(report.routes, doors=report.doors), cameras)
+
+
+def weeks(count, **changes):
+    """Ten journeys in each interval from 08:00 to 09:00 UTC, and one in each of the rest."""
+    starts = range(MONDAY, MONDAY + count * 7 * 86400, 900)
+    counts = {(t, ("", "", "d1", "d2")): Sums(10 if t % 86400 // 3600 == 8 else 1, 20) for t in starts}
+    in_view = dict.fromkeys(starts, 1800)
+    return camera(start=MONDAY, end=starts.stop, counts=counts, seconds_in_view=in_view, **changes)
+
+
+def test_arrows_show_count_and_direction_and_keep_apart():
+    there, back = traffic(camera()).arrows
+    assert (there.text, back.text) == ("400", "200")
+    assert there.thickness == 2 * back.thickness
+    assert there.colour != back.colour
+    east, west = (points({"d": arrow.outline}) for arrow in (there, back))
+    assert east[:, 0].argmax() == west[:, 0].argmin() == len(east) // 2  # the tip
+    assert np.linalg.norm(east[:, None] - west, axis=2).min() > 2
+
+
+def test_travel_times_are_weighed_by_journeys():
+    assert traffic(camera()).pairs == [("d1", "d2", 400, 15), ("d2", "d1", 200, 5)]
+
+
+def test_the_door_table_adds_up():
+    whole, cut = (matrix(sums_by_way(COUNTS), most) for most in (3, 1))
+    assert whole.headings({"d2": "Lift"}) == ["d1", "Lift", "d3", "Unknown"]
+    assert whole.cells == [[0, 400, 0, 0], [200, 0, 0, 0], [0, 0, 7, 0], [0, 0, 30, 0]]
+    assert cut.headings({}) == ["d1", "Other doors", "Unknown"]
+    assert cut.cells == [[0, 400, 0], [200, 7, 0], [0, 30, 0]]
+
+
+def test_the_page_leads_with_flows_and_counts_journeys(tmp_path):
+    html = written(tmp_path, [camera(door_names={"d1": "Stairs"}, route_tracks={"2": 430})])
+    assert html.index('class="flow-map"') < html.index('class="stay-map"') < html.index('class="route-map"')
+    assert "<dt>journeys</dt><dd>637</dd>" in html
+    assert "Stairs to d2: 400 journeys" in html
+    assert "Route 2: 430 journeys" in html
+    assert '<span class="soft">2</span> Stairs → d2' in html
+
+
+def test_weeks_are_gathered_into_few_periods_that_add_up(tmp_path):
+    report = weeks(8)
+    periods, length = over_the_recording(report, 100)
+    assert (len(periods), length, periods[0].label) == (56, 86400, "04 May")
+    assert sum(period.journeys.total() for period in periods) == report.journeys
+    assert len(written(tmp_path, [report])) < 1.2 * len(written(tmp_path, [weeks(1)]))
+
+
+def test_the_average_day_is_in_the_cameras_zone():
+    report = weeks(1, zone=timezone(timedelta(hours=2)))
+    hourly = {hour.label: 3600 * hour.journeys.total() / hour.recorded for hour in over_the_day(report)}
+    assert hourly.pop("10:00") == 40
+    assert set(hourly.values()) == {4}
+    assert not over_the_day(camera())
+
+
+def test_a_partly_recorded_period_is_marked_and_keeps_its_number_in_view():
+    counts = {key: sums for key, sums in COUNTS.items() if key[0] < 1800}
+    report = camera(end=1350, counts=counts, seconds_in_view={0: 3600, 900: 1800})
+    volumes, _, in_view = traffic(report).over_the_recording
+    assert volumes.partial.count("M") == 1
+    assert in_view.grid[-1][0] == "4"
+    assert re.findall(r"V(\d+)h", in_view.bars[0][1]) == [f"{in_view.grid[-1][1]:.0f}"] * 2
+
+
+def test_a_last_few_seconds_make_no_peak_in_view():
+    report = camera(end=1802, seconds_in_view={0: 900, 900: 900, 1800: 60})
+    assert traffic(report).over_the_recording[2].grid[-1][0] == "1"
+
+
+def test_longer_stays_are_darker():
+    assert [shade.squares.count("M") for shade in traffic(camera()).shades] == [0, 0, 1, 0, 1]
+    assert not traffic(camera(stays=[Stay(50, 40, 12, 4)])).shades
+
+
+def test_busy_routes_can_be_kept_from_sharing_a_colour():
+    routes = [route("r4"), route("r21")]
+    for by_rank, colours in ((False, 1), (True, 2)):
+        assert len({line.get("stroke") for line, _ in drawn(routes, colour_by_rank=by_rank).values()}) == colours
+
+
+def test_doors_at_one_place_keep_their_labels_apart():
+    first, second = RouteMap([route("1")], doors=[DOORS[0], DOORS[0]._replace(id="d9")]).doors
+    assert abs(first.y - second.y) >= 24
+
+
+def test_the_live_map_has_its_doors():
+    fields = dict.fromkeys(Figures.__struct_fields__, 0) | {"camera": "hall", "alert_times": [], "forbidden": []}
+    figures = Figures(**fields | {"flows": {}, "names": {}, "mutes": {}, "door_names": {"d1": AWKWARD}})
+    views = SimpleNamespace(camera=lambda name: (figures, Scene(routes=[route("1")], doors=DOORS)))
+    page, drawing = (Site(PageSettings())(path, {"name": "hall"}, views)[0] for path in ("/camera", "/map.svg"))
+    assert f"Door d1, {AWKWARD}" in Page(page).text
+    assert f"Door d1, {AWKWARD}" in ElementTree.fromstring(drawing).itertext()
+
+
+def test_journeys_without_doors_are_still_charted(tmp_path):
+    report = camera(doors=[], counts={(0, ("", "", "", "")): Sums(1, 0)}, seconds_in_view={0: 0}, end=0)
+    html = written(tmp_path, [report])
+    assert "No journey goes from one known door to another" in html
+    assert "Journeys in each 15 minutes" in html
+    assert not re.search(r"\b(nan|inf)\b", html)
+
+
+def test_the_printed_summary_counts_journeys_and_doors(tmp_path, monkeypatch):
+    monkeypatch.setattr("wayfield.replay.replay.replay", lambda *_: (5000, [camera(route_tracks={"2": 430})], []))
+    (tmp_path / "day.csv").touch()
+    printed = " ".join(CliRunner().invoke(run.command, [str(tmp_path / "day.csv")]).output.split())
+    assert "Tracks 900 Journeys 637 Journeys on a route 430 Doors 3" in printed

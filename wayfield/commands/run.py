@@ -72,17 +72,19 @@ def command(
         "Sightings": rows,
         "Cameras": len(cameras),
         "Tracks": sum(report.tracks for report in cameras),
-        "On a route": sum(sum(report.route_tracks.values()) for report in cameras),
+        "Journeys": sum(report.journeys for report in cameras),
+        "Journeys on a route": sum(sum(report.route_tracks.values()) for report in cameras),
+        "Doors": sum(len(report.doors) for report in cameras),
         "Routes": sum(len(report.routes) for report in cameras),
         "Flagged tracks": sum(sum(report.flagged.values()) for report in cameras),
         "Alerts": sum(report.alerts for report in cameras),
         "Held back": sum(report.held_back for report in cameras),
     }
     for name, figure in figures.items():
-        click.echo(f"{name:<15}{figure:>11,}")
+        click.echo(f"{name:<20}{figure:>11,}")
     if warming := [report.warm_up for report in cameras if report.warm_up < 1]:
         done = int(100 * sum(warming) / len(warming))  # rounded down, as in the report
-        click.echo(f"{'Warming up':<15}{len(warming):>11,} of the cameras, {done}% done")
+        click.echo(f"{'Warming up':<20}{len(warming):>11,} of the cameras, {done}% done")
         click.echo("Until a camera has warmed up, its routes are provisional and it finds no anomalies.")
     if save_model:
         click.echo(f"Model: {save_model}")

@@ -68,6 +68,8 @@ class Site:
             names=figures.names,
             forbidden=figures.forbidden,
             room_for=anomalies,
+            doors=scene.doors,
+            door_names=figures.door_names,
         )
         marked = [a for a in anomalies[:MARKED_ANOMALIES] if a.time > (figures.last_sighting or 0) - MARKED_SECONDS]
         overview = _overview(figures)

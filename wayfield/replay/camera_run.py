@@ -5,6 +5,7 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from datetime import UTC, tzinfo
 
 import msgspec
 
@@ -43,6 +44,7 @@ class CameraRun:
         self._history: list[tuple[float, Census]] = []
         self._history_stride = 1
         self._start, self._end = math.inf, -math.inf
+        self._zone: tzinfo = UTC
 
     def run(self, records: Iterable[Record]) -> CameraReport:
         with tempfile.TemporaryFile() as tracks, tempfile.TemporaryFile() as journeys:
@@ -56,6 +58,7 @@ class CameraRun:
 
     def _watch(self, block: Block) -> None:
         self._hindsight.watch(block)
+        self._zone = block.zone
         self._journeys += len(block.journeys)
         for _, track in sorted(block.tracks.items()):
             if track.ended:
@@ -142,6 +145,7 @@ class CameraRun:
             interval=self._interval,
             counts=hindsight.counts,
             seconds_in_view=hindsight.seconds_in_view,
+            zone=self._zone,
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from streams.pipeline.count.stage import Flow, Sums
 
 
 class Trail(NamedTuple):
-    """A thinned track."""
+    """A thinned track or journey."""
 
     points: Any  # anything that numpy reads as (n, 2)
     route: str | None = None
@@ -63,6 +64,11 @@ class CameraReport:
     interval: int = 900  # seconds; the next two are by an interval's start
     counts: Mapping[tuple[float, Flow], Sums] = field(default_factory=dict)
     seconds_in_view: Mapping[float, float] = field(default_factory=dict)
+    zone: tzinfo = UTC  # for times of day
+
+    @property
+    def journeys(self) -> int:
+        return sum(sums.journeys for sums in self.counts.values())
 
     @property
     def judged_seconds(self) -> float:

@@ -1,7 +1,6 @@
 """Draws a camera's routes as SVG: direction by arrows, volume by thickness, and colour by id."""
 
 import re
-import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from clustering.results import Route
+from clustering.results import Door, Route
 from wayfield.report.canvas import Canvas, arrowhead, headings, path_data
 from wayfield.report.content import Anomaly, Trail
+from wayfield.report.door_marks import DoorMark, door_marks
+from wayfield.report.labels import label_text
 from wayfield.report.picture import Picture
 from wayfield.report.templating import templates
 
@@ -28,7 +29,6 @@ LINE_POINTS = 32
 MIDWAY = 12  # the point that has a second arrow, since arrows at a busy door hide each other
 TRAIL_POINTS = 28
 PROMINENT = 16  # routes after this many are drawn faintly, and labelled only when pointed at
-LABEL_LETTERS = 30
 
 
 class Stroke(NamedTuple):
@@ -81,26 +81,39 @@ class RouteMap:
         names: Mapping[str, str] | None = None,
         forbidden: Collection[str] = (),
         room_for: Sequence[Anomaly] = (),
+        doors: Sequence[Door] = (),
+        door_names: Mapping[str, str] | None = None,
+        unit: str = "track",
+        colour_by_rank: bool = False,
         key: str = "map",
     ) -> None:
-        """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page."""
+        """`volumes` replaces the routes' own counts, which are of `unit`s. `key` tells apart the maps of one page.
+
+        With `colour_by_rank`, no two busy routes share a colour, but a route's may differ from one map to the next.
+        """
         frame = frame_size or (picture.size if picture else None)
         lines, paths = (
             [route.line for route in routes],
             [track.points for track in trails] + [a.points for a in room_for],
         )
+        spots = [(door.x, door.y) for door in doors]
         framed = frame is not None and Canvas.of_frame(*frame).suits([*lines, *paths])
-        self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around(lines, paths)
+        self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around([*lines, *spots], paths)
         self.picture = picture if framed else None
-        self.key, self.trails = key, trails
+        self.key, self.trails, self.unit = key, trails, unit
+        self.doors = door_marks(doors, door_names or {}, self.canvas)
         counted = [(volumes.get(route.id, 0) if volumes else route.volume, route) for route in routes]
-        self.strokes = _strokes(sorted(counted, key=lambda pair: -pair[0]), self.canvas, names or {}, forbidden)
+        counted.sort(key=lambda pair: -pair[0])
+        self.strokes = _strokes(counted, self.canvas, names or {}, forbidden, self.doors)
+        ranked = [route.id for _, route in counted] if colour_by_rank else []
+        self._colours = dict(zip(ranked, PALETTE, strict=False))
+        self.strokes = [stroke._replace(colour=self._colour(stroke.id)) for stroke in self.strokes]
 
     def svg(self, title: str = "Routes", anomalies: Sequence[Anomaly] = (), caption: str = "") -> Markup:
         """The anomalies are numbered from 1."""
         trails = defaultdict(list)
         for trail in self.trails:
-            trails[route_colour(trail.route)].append(path_data(self.canvas.place(trail.points, TRAIL_POINTS), 0))
+            trails[self._colour(trail.route)].append(path_data(self.canvas.place(trail.points, TRAIL_POINTS), 0))
         markers = [self._marker(anomaly) for anomaly in anomalies]
         template = templates.get_template("route_map.svg")
         return Markup(template.render(map=self, trails=trails, title=title, markers=markers, caption=caption))
@@ -120,6 +133,9 @@ class RouteMap:
         )
         return Markup(drawing)
 
+    def _colour(self, route_id: str | None) -> str:
+        return self._colours.get(route_id or "") or route_colour(route_id)
+
     def _marker(self, anomaly: Anomaly) -> Marker:
         points, corner = self.canvas.place(anomaly.points), (self.canvas.width - 12, self.canvas.height - 12)
         (spot,) = self.canvas.place([anomaly.x, anomaly.y]).clip(12, corner).round().tolist()
@@ -137,13 +153,17 @@ def _last_arrow(points: np.ndarray, size: float) -> str:
 
 
 def _strokes(
-    counted: list[tuple[int, Route]], canvas: Canvas, names: Mapping[str, str], forbidden: Collection[str]
+    counted: list[tuple[int, Route]],
+    canvas: Canvas,
+    names: Mapping[str, str],
+    forbidden: Collection[str],
+    doors: list[DoorMark],
 ) -> list[Stroke]:
     """Busiest first."""
     most = max([1, *(volume for volume, _ in counted)])
     thickest = float(np.interp(len(counted), [6, 40], [11, 10]))
     strokes: list[Stroke] = []
-    labels = np.empty((0, 3))  # x, y and width
+    labels = np.array([(door.x, door.y, door.width) for door in doors]).reshape(-1, 3)  # x, y and width
     shapes = [_even(canvas.place(route.line), np.array(route.widths) * canvas.scale) for _, route in counted]
     main_lines = np.array([centre for centre, _ in shapes[:PROMINENT]])
     for rank, ((volume, route), (centre, widths)) in enumerate(zip(counted, shapes, strict=True)):
@@ -154,7 +174,7 @@ def _strokes(
         line = centre + right * (thickness / 2 + 1)
         edge = right * widths[:, None] / 2
         name, barred = names.get(route.id, ""), route.id in forbidden
-        text, text_width = _label_text(name or route.id, barred)
+        text, text_width = label_text(name or route.id, " (forbidden)" * barred)
         arrows = np.column_stack([line[[MIDWAY, -1]], [22, 22]])
         label = _label_place(line, text_width, np.vstack([labels, arrows]), main_lines, canvas)
         prominent = rank < PROMINENT or bool(name) or barred
@@ -190,14 +210,6 @@ def _even(line: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     for _ in range(2):
         even[1:-1] = (even[:-2] + 2 * even[1:-1] + even[2:]) / 4
     return even[:, :2], even[:, 2]
-
-
-def _label_text(name: str, forbidden: bool) -> tuple[str, int]:
-    """With the width of its label, guessed, since the font is the viewer's."""
-    text = (name if len(name) <= LABEL_LETTERS else name[: LABEL_LETTERS - 1] + "…") + " (forbidden)" * forbidden
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw" for letter in text)
-    narrow = sum(letter in " ijlft.,:()'" for letter in text)
-    return text, 14 + 8 * len(text) + 5 * wide - 2 * narrow
 
 
 def _label_place(line: np.ndarray, width: int, labels: np.ndarray, lines: np.ndarray, canvas: Canvas) -> np.ndarray:

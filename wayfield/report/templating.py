@@ -11,9 +11,13 @@ from wayfield.words import counted
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+def is_unix_time(seconds: float) -> bool:
+    return 1e8 < seconds < 1e11
+
+
 def moment(seconds: float) -> str:
     """A date if this is plausibly Unix time, and otherwise the time into the recording."""
-    if 1e8 < seconds < 1e11:
+    if is_unix_time(seconds):
         return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
     minutes, second = divmod(round(abs(seconds)), 60)
     return f"{'−' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{second:02}"
@@ -47,6 +51,7 @@ templates.filters.update(
     counted=counted,
     words=lambda kind: kind.replace("_", " ").capitalize(),
 )
+templates.tests.update(unix_time=is_unix_time)
 
 
 def templates_of(package: str) -> jinja2.Environment:

@@ -30,6 +30,7 @@ class Figures(msgspec.Struct, frozen=True, gc=False):
     frozen: bool
     mutes: dict[str, float]
     muted: int
+    door_names: dict[str, str] = {}
 
 
 def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> Figures:

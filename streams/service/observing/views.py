@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
-from clustering.results import Route
+from clustering.results import Door, Route
 from streams.kafka.connection import reader
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import Topics
@@ -27,6 +27,7 @@ class Scene(msgspec.Struct, array_like=True):
     frame_size: tuple[float, float] | None = None
     routes: list[Route] = []
     alerts: list[RecentAlert] = []
+    doors: list[Door] = []
 
 
 class ViewsUnavailable(Exception):

@@ -1,4 +1,4 @@
-// Pointing at a route in the table or on the map lights it up in both.
+// Pointing at a route or a flow, in its table or on its map, lights it up in both.
 document.addEventListener("mouseover", ({ target }) => {
   const route = target.closest("[data-route]")?.dataset.route;
   for (const part of document.querySelectorAll(".lit")) part.classList.remove("lit");
