@@ -121,11 +121,11 @@ class ClassModel:
         return [self._describe(route) for route in self._live_routes()]
 
     def known_routes(self) -> dict[int, Route]:
-        """By number: the live routes, and the dormant ones whose end has not been announced."""
-        return {int(route["id"]): self._describe(route) for route in in_use(self._tables).routes}
+        """The live routes, by number."""
+        return {int(route["id"]): self._describe(route) for route in self._live_routes()}
 
     def numbers(self) -> list[int]:
-        return in_use(self._tables).routes["id"].tolist()
+        return self._live_routes()["id"].tolist()
 
     def pin(self, route: str, pinned: bool) -> bool:
         if route not in self._ids:
@@ -136,8 +136,13 @@ class ClassModel:
         pins[index] = pinned
         return True
 
+    def keep(self, route: str, kept: bool) -> bool:
+        if route in self._ids:
+            self._live_routes()["kept"][self._ids.index(route)] = kept
+        return route in self._ids
+
     def renumber(self, numbers: dict[int, int]) -> None:
-        in_use(self._tables).routes["id"] = [numbers[number] for number in self.numbers()]
+        self._live_routes()["id"] = [numbers[number] for number in self.numbers()]
         self._name_routes()
 
     def census(self) -> Census:

@@ -100,10 +100,11 @@ def merge_and_regroup(tables: Tables, parameters: Array) -> Succession:
     model = model_of(tables, parameters)
     age, clusters = model.age, model.clusters
     _follow_scene(model)
-    fade_baseline(model.baseline, age.tracks - clusters.header.merged_at_track)
-    merge_periodically(clusters, model.parameters, age, model.scene_change.whole_scene_changed_at_track)
+    passed, scene_since = age.tracks - clusters.header.merged_at_track, model.scene_change.whole_scene_changed_at_track
+    fade_baseline(model.baseline, passed)
+    merge_periodically(clusters, model.parameters, age, scene_since)
     found = find_routes(clusters.table, clusters.header.count, model.parameters.route_min_tracks)
-    return adopt_routes(model.routes, age.tracks, found)
+    return adopt_routes(model.routes, model.parameters, age, scene_since, passed, found)
 
 
 @kernel
@@ -182,7 +183,7 @@ def _follow_scene(model: Model) -> None:
     if drifted:
         for i in range(model.clusters.header.count):
             rescale_cluster(model.clusters.table[i], rescaling)
-        for i in range(model.routes.header.live + model.routes.header.dormant):
+        for i in range(model.routes.header.live + model.routes.header.candidates):
             rescale_route(model.routes.table[i], rescaling)
         rescale_baseline(model.baseline, rescaling)
 

@@ -107,6 +107,10 @@ class RouteModel:
         """Keep a route however little it is used, or stop doing so. False if there is no such route."""
         return any(model.pin(route, pinned) for model in self._classes.values())
 
+    def keep(self, route: str, kept: bool = True) -> bool:
+        """Never merge a route away, or allow that again. It still retires if it closes. False if there is none."""
+        return any(model.keep(route, kept) for model in self._classes.values())
+
     def reset(self) -> None:
         """Forget all that was learned. The routes retire, and their ids are not given out again."""
         self.replace_state(ModelState())

@@ -12,9 +12,9 @@ from clustering.clusters.state import CLUSTER, CLUSTER_HEADER, MAX_CLUSTERS, MAX
 from clustering.geometry.scale import SCALE
 from clustering.jit import inlined
 from clustering.routes.state import (
-    MAX_DORMANT_ROUTES,
+    MAX_CANDIDATES,
+    MAX_LIVE_ROUTES,
     MAX_PINNED_ROUTES,
-    MAX_ROUTES,
     ROUTE,
     ROUTE_HEADER,
     ROUTE_ROWS,
@@ -73,7 +73,7 @@ def load_model(stored: StoredTables) -> Tables:
 
 def in_use(tables: Tables) -> Tables:
     """Without the spare rows."""
-    routes = tables.route_header["live"][0] + tables.route_header["dormant"][0]
+    routes = tables.route_header["live"][0] + tables.route_header["candidates"][0]
     return tables._replace(clusters=tables.clusters[: tables.cluster_header["count"][0]], routes=tables.routes[:routes])
 
 
@@ -83,8 +83,8 @@ def _is_sound(tables: Tables) -> bool:
     return bool(
         used.age["tracks"][0] >= 0
         and 0 <= used.cluster_header["count"][0] <= MAX_CLUSTERS
-        and 0 <= used.route_header["live"][0] <= MAX_ROUTES + MAX_PINNED_ROUTES
-        and 0 <= used.route_header["dormant"][0] <= MAX_DORMANT_ROUTES
+        and 0 <= used.route_header["live"][0] <= MAX_LIVE_ROUTES
+        and 0 <= used.route_header["candidates"][0] <= MAX_CANDIDATES
         and ((used.clusters["vector_count"] >= 1) & (used.clusters["vector_count"] <= MAX_VECTORS)).all()
         and np.count_nonzero(used.routes["pinned"]) <= MAX_PINNED_ROUTES
         and all(np.isfinite(table[name]).all() for table in used for name in table.dtype.names or ())

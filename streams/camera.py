@@ -97,6 +97,7 @@ class Camera:
                 stage.load(msgspec.convert(state.stages.get(stage.name, {}), type(stage.state)))
             except ValueError as error:
                 raise UnreadableState(f"in its {stage.name} stage, {error}") from error
+        self._label.state.keep_named(self.model)
         return self
 
     def to_bytes(self) -> bytes:

@@ -45,6 +45,7 @@ def may_follow(route: Record, line: Array, first: int, last: int) -> bool:
 @kernel
 def rescale_route(route: Record, by: Rescaling) -> None:
     rescale_line(route.line, by)
+    multiply(route.drift, by.stretch)
     multiply(route.spread, by.stretch)
     multiply(route.end_spread, by.stretch)
     measure_route(route)

@@ -1,4 +1,4 @@
-"""Working out the routes from the clusters. It starts afresh each time, so an early mistake is undone."""
+"""Proposing routes from the clusters. It starts afresh each time, and identity.py decides what to adopt."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MIN_TRAFFIC_SHARE = 0.002  # for a new route; on a busy camera, a few odd tracks
 
 @kernel
 def find_routes(clusters: Array, count: int, min_tracks: float) -> Array:
-    """The routes, without ids, busiest first. Also tells each cluster which group it is in."""
+    """The proposals, which have no ids, busiest first. Also tells each cluster which group it is in."""
     member_of, groups = group_clusters(clusters, count)
     traffic = 0.0
     for i in range(count):

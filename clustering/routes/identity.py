@@ -1,7 +1,8 @@
-"""Carrying route ids from one regrouping to the next.
+"""Bringing the live routes up to date, with hysteresis, so that an id keeps its meaning.
 
-A route that a regrouping no longer finds lies dormant for a while before it is declared over. If it turns up again
-in that time it has its id back, so that a borderline route is not a stream of new ones.
+What a regrouping finds are only proposals. One that is a live route moves it a little. Any other becomes a route at
+once if it fits none, and otherwise waits as a candidate. A route that is not proposed stays live, until it closes or
+has been missing for long enough to be merged.
 """
 
 from typing import NamedTuple
@@ -9,17 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.arrays import Array, Record
-from clustering.geometry.lines import anchor_distance
 from clustering.jit import kernel
+from clustering.routes.candidates import may_split, renew_candidates
+from clustering.routes.ending import has_closed, make_room, may_merge
+from clustering.routes.following import follow_proposal, follow_traffic
+from clustering.routes.hysteresis import evidence_after, wait_at
 from clustering.routes.matching import log_likelihood
-from clustering.routes.state import MAX_DORMANT_ROUTES, ROUTE, Routes
-
-# Tuned.
-DORMANT_TRACKS = 1500
-SAME_LINE = 0.003  # a route that has moved less is the same one, without further comparing
-ALIKE_LINES = 0.08  # as near as a dormant route must be to wake
-
-OLD, NEW = range(2)  # the columns of a link between routes
+from clustering.routes.pairing import pair_up
+from clustering.routes.state import MAX_CANDIDATES, ROUTE, Routes
 
 
 class Succession(NamedTuple):
@@ -29,79 +27,104 @@ class Succession(NamedTuple):
 
 
 @kernel
-def adopt_routes(routes: Routes, tracks: int, found: Array) -> Succession:
-    """Put the routes just found in the table, with the ids that they inherit. A new one has id 0."""
+def adopt_routes(
+    routes: Routes, parameters: Record, age: Record, scene_since: int, tracks_passed: int, proposals: Array
+) -> Succession:
+    """A new route has id 0. `scene_since` is the age at which the whole scene last changed."""
     header, table = routes
-    old = table[: header.live + header.dormant].copy()
-    lives_on, parents = _inherit_ids(old, header.live, found), np.zeros(len(table), np.int64)
-    for n in range(len(found)):
-        route = found[n]
-        if not route.id:
-            parent = _likeliest(route, old[: header.live])
-            parents[n] = old[parent].id if parent >= 0 else 0
-            route.volume, route.used_at_track = max(round(route.weight), 1), tracks
-        table[n] = route
-    header.live, header.dormant = len(found), 0
-    for o in range(len(old)):
-        if old[o].pinned and not lives_on[o]:
-            table[header.live], lives_on[o] = old[o], True
-            header.live += 1
-    ended, heirs, count = np.zeros(len(old), ROUTE), np.zeros(len(old), np.int64), 0
-    for o in range(len(old)):
-        if lives_on[o]:
-            continue
-        if tracks - old[o].used_at_track < min(DORMANT_TRACKS, tracks // 3) and header.dormant < MAX_DORMANT_ROUTES:
-            table[header.live + header.dormant] = old[o]
-            header.dormant += 1
-        else:
-            ended[count], heirs[count] = old[o], _likeliest(old[o], found)
-            count += 1
-    return Succession(parents, ended[:count], heirs[:count])
+    old, wait = table[: header.live], wait_at(age.tracks - scene_since)
+    choices = pair_up(old, proposals)
+    _update(old, proposals, choices, age, tracks_passed, wait)
+    unpaired = _unpaired(proposals, choices)
+    candidates = renew_candidates(table[len(old) : len(old) + header.candidates], unpaired, tracks_passed)
+
+    # From here on, the old routes and the candidates are rows of one table.
+    rows = np.zeros(len(old) + len(candidates), ROUTE)
+    live, proposed = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.bool_)
+    parents, heirs = np.zeros(len(rows), np.int64), np.full(len(rows), -1)
+    for r in range(len(old)):
+        rows[r], proposed[r] = old[r], choices[r] >= 0
+        live[r] = proposed[r] or not has_closed(old[r], parameters, age, scene_since)
+    for c in range(len(candidates)):
+        r = len(old) + c
+        rows[r], proposed[r] = candidates[c], c < len(unpaired)
+        parent = _likeliest(rows[r], old, live)
+        due = proposed[r] and (parent < 0 or may_split(rows[r], wait))
+        if due and make_room(rows, live, float(rows[r].weight)):
+            _begin(rows[r], age)
+            live[r], parents[r] = True, old[parent].id if parent >= 0 else 0
+    for r in range(len(rows)):
+        proposed[r] &= live[r]
+    for r in range(len(old)):
+        if live[r] and not proposed[r] and may_merge(rows[r], age.tracks - scene_since):
+            heirs[r] = _likeliest(rows[r], rows, proposed)
+            live[r] = heirs[r] < 0
+    return _store(routes, rows, live, parents, heirs)
 
 
 @kernel
-def _likeliest(route: Record, among: Array) -> int:
-    for i in range(len(among)):
-        if anchor_distance(route.line, among[i].line) < SAME_LINE**2:
-            return i
+def _update(routes: Array, proposals: Array, choices: Array, age: Record, tracks_passed: int, wait: int) -> None:
+    for r in range(len(routes)):
+        route = routes[r]
+        follow_traffic(route, tracks_passed)
+        if choices[r] >= 0:
+            follow_proposal(route, proposals[choices[r]], tracks_passed, wait)
+        route.evidence = evidence_after(route.evidence, choices[r] < 0, tracks_passed)
+        if route.volume > route.regrouped_volume:
+            route.used_at_seconds, route.regrouped_volume = age.seconds, route.volume
+
+
+@kernel
+def _unpaired(proposals: Array, choices: Array) -> Array:
+    unpaired, count = np.zeros(len(proposals), ROUTE), 0
+    for p in range(len(proposals)):
+        if p not in choices:
+            unpaired[count], count = proposals[p], count + 1
+    return unpaired[:count]
+
+
+@kernel
+def _likeliest(route: Record, among: Array, eligible: Array) -> int:
+    """The row that a track along the route's line would be assigned to, or -1."""
     best, most = -1, -np.inf
     for i in range(len(among)):
-        likelihood = log_likelihood(among[i], route.line)
+        likelihood = log_likelihood(among[i], route.line) if eligible[i] else -np.inf
         if likelihood > most:
             best, most = i, likelihood
     return best
 
 
 @kernel
-def _inherit_ids(old: Array, live: int, new: Array) -> Array:
-    """Hand on ids, the best claim first, and say which old routes live on.
+def _begin(route: Record, age: Record) -> None:
+    route.volume = route.regrouped_volume = max(round(route.weight), 1)
+    route.used_at_track, route.used_at_seconds, route.evidence = age.tracks, age.seconds, 0
 
-    A claim is as good as the two routes are alike in traffic, so an id follows the larger part of a split or merge.
-    """
-    links, claims = np.zeros((len(old) + len(new), 2), np.int64), np.zeros(len(old) + len(new))
-    for n in range(len(new)):
-        links[len(old) + n, OLD], links[len(old) + n, NEW] = _likeliest(new[n], old[:live]), n
-    for o in range(len(old)):
-        links[o, OLD], links[o, NEW] = o, _likeliest(old[o], new)
-    for k in range(len(links)):
-        o, n = links[k, OLD], links[k, NEW]
-        if o >= 0 and n >= 0:
-            claims[k] = min(old[o].weight, new[n].weight) / max(old[o].weight, new[n].weight)
-            if o >= live:  # a dormant route never outbids a live one
-                claims[k] *= 1e-6 * (anchor_distance(old[o].line, new[n].line) < ALIKE_LINES**2)
-            elif claims[k] > 0.5 and links[o, NEW] == n and links[len(old) + n, OLD] == o:
-                claims[k] += 1  # each is the other's choice, so no neighbour's split or merge may take the id
-    lives_on = np.zeros(len(old), np.bool_)
-    while True:
-        best, most = -1, 0.0
-        for k in range(len(claims)):
-            if claims[k] > most:
-                best, most = k, claims[k]
-        if best < 0:
-            return lives_on
-        claims[best] = 0.0
-        was, now = old[links[best, OLD]], new[links[best, NEW]]
-        if not lives_on[links[best, OLD]] and not now.id:
-            lives_on[links[best, OLD]] = True
-            now.id, now.volume, now.announced_volume = was.id, was.volume, was.announced_volume
-            now.used_at_track, now.wrong_way_run, now.pinned = was.used_at_track, was.wrong_way_run, was.pinned
+
+@kernel
+def _store(routes: Routes, rows: Array, live: Array, parents: Array, heirs: Array) -> Succession:
+    """Fill the table with the live rows, busiest first, and then with the candidates that there is room for."""
+    header, table = routes
+    header.live, header.candidates = np.count_nonzero(live), 0
+    places, parent_ids = _places(rows, live), np.zeros(len(table), np.int64)
+    ended, heir_places, count = np.zeros(len(rows), ROUTE), np.zeros(len(rows), np.int64), 0
+    for r in range(len(rows)):
+        if live[r]:
+            table[places[r]], parent_ids[places[r]] = rows[r], parents[r]
+        elif rows[r].id:
+            ended[count], heir_places[count] = rows[r], places[heirs[r]] if heirs[r] >= 0 else -1
+            count += 1
+        elif header.candidates < MAX_CANDIDATES:
+            table[header.live + header.candidates] = rows[r]
+            header.candidates += 1
+    return Succession(parent_ids, ended[:count], heir_places[:count])
+
+
+@kernel
+def _places(rows: Array, live: Array) -> Array:
+    """For each row, how many live ones go before it."""
+    places = np.zeros(len(rows), np.int64)
+    for r in range(len(rows)):
+        for other in range(len(rows)):
+            a, b = rows[other].weight, rows[r].weight
+            places[r] += live[other] and (a > b or (a == b and other < r))
+    return places

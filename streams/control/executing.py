@@ -28,7 +28,7 @@ def execute(command: Command, controls: Controls) -> list[RouteChange]:
     match command.action:
         case commands.NameRoute(route, name):
             named = _route(controls, route)
-            labels.name(route, name)
+            labels.name(route, name, model)
             return [RouteChange("updated", named)]
         case commands.Forbid(route, forbidden):
             changed = labels.forbid(_route(controls, route).id, forbidden, model)
@@ -61,5 +61,6 @@ def _import(controls: Controls, file: ModelFile) -> None:
         sizes = ("{:g}x{:g}".format(*size) for size in (file.frame_size, frame_size))
         raise Refused("The model was learned on frames of {}, but this camera's are {}.".format(*sizes))
     controls.labels.replace_with(file.labels, controls.judge.model.replace_state(file.model))
+    controls.labels.keep_named(controls.judge.model)
     if file.frame_size:
         controls.order.scale_to(*file.frame_size)

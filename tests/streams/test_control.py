@@ -104,14 +104,12 @@ def test_a_doubtful_fragment_alerts_only_if_all_its_routes_are_forbidden(confide
     assert bool(verdict.findings) == alerts
 
 
-def test_labels_follow_splits_and_merges():
+def test_labels_follow_splits():
     model = Hall().camera.model
-    first, second = model.routes()[:2]
-    labels = RouteLabels({"r90": "Old", "r91": "Staff"}, ["r91"])
-    changes = [RouteChange("split", first, "r91"), RouteChange("merged", first._replace(id="r90"), second.id)]
-    assert labels.inherit(changes, model) == [RouteChange("updated", second)]
-    labels.drop({"r90"})
-    assert labels.names == {"r91": "Staff", first.id: "Staff", second.id: "Old"}
+    first = model.routes()[0]
+    labels = RouteLabels({"r91": "Staff"}, ["r91"])
+    labels.inherit([RouteChange("split", first, "r91")], model)
+    assert labels.names == {"r91": "Staff", first.id: "Staff"}
     assert labels.forbidden == [first.id, "r91"]
     labels.forbid("r91", False, model)
     assert labels.forbidden == []

@@ -185,7 +185,7 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
                 header, "count merged_at_track next_merge_at_track evictions match_factor merge_factor"
             ),
             "clusters": _plain(_unpacked(tables["clusters"], _CLUSTER, header["count"].item())),
-            "route_header": _part(header, "live dormant"),
+            "route_header": _table(live=header["live"] + header["dormant"]),  # their ends were never announced
             "routes": _plain(routes),
             "baseline_header": _table(tracks=header["baseline_tracks"]),
             "baseline": _plain(_unpacked(tables["norms"], _CELL, 36 * 36)),

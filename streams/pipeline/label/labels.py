@@ -17,12 +17,13 @@ SURE = 0.8  # Chosen: a track that may have taken an allowed route needs this co
 class RouteLabels(msgspec.Struct):
     names: dict[str, str] = {}  # by route id
     forbidden: list[str] = []
-    # Routes that are forbidden because they split from another, and that other. These come and go like any route.
+    # Routes that are forbidden because they split from another, and that other. These are not pinned.
     # The rest of the forbidden ones are pinned in the model, so they neither retire nor merge away.
     parts: dict[str, str] = {}
 
-    def name(self, route: str, name: str) -> None:
+    def name(self, route: str, name: str, model: RouteModel) -> None:
         check_name(name)
+        model.keep(route, bool(name))
         if name:
             self.names[route] = name
         else:
@@ -39,22 +40,19 @@ class RouteLabels(msgspec.Struct):
         self.parts = {part: whole for part, whole in self.parts.items() if part not in changed}
         return changed
 
-    def inherit(self, changes: Sequence[RouteChange], model: RouteModel) -> list[RouteChange]:
-        """A part of a forbidden route is forbidden, under its name. An unnamed route takes a name that merges into it.
-
-        Returns a change for each route that got a name, so that it is announced.
-        """
-        named = set()
+    def inherit(self, changes: Sequence[RouteChange], model: RouteModel) -> None:
+        """A part of a forbidden route is forbidden, under its name."""
         for change, route, other in changes:
             if change == "split" and other and other in self.forbidden:
                 self.forbidden = sorted([*self.forbidden, route.id])
                 self.parts[route.id] = self.parts.get(other, other)
                 if other in self.names:
-                    self.names[route.id] = self.names[other]
-            elif change == "merged" and other and other not in self.names and self._has_own_name(route.id):
-                self.names[other] = self.names[route.id]
-                named.add(other)
-        return [RouteChange("updated", route) for route in model.routes() if route.id in named] if named else []
+                    self.name(route.id, self.names[other], model)
+
+    def keep_named(self, model: RouteModel) -> None:
+        """For a model from a file or a snapshot, which may not know which of its routes are named."""
+        for route in model.routes():
+            model.keep(route.id, route.id in self.names)
 
     def drop(self, routes: Collection[str]) -> None:
         self.names = {route: name for route, name in self.names.items() if route not in routes}
@@ -78,6 +76,3 @@ class RouteLabels(msgspec.Struct):
         t, x, y = points[:, points.shape[1] // 2].tolist()
         finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
         return verdict._replace(findings=(finding, *verdict.findings))
-
-    def _has_own_name(self, route: str) -> bool:
-        return route in self.names and route not in self.parts

@@ -17,7 +17,7 @@ class Label(Stage[RouteLabels]):
     def process(self, block: Block) -> Iterable[Block]:
         labels = self.state
         if block.route_changes and block.model:
-            block.route_changes = [*block.route_changes, *labels.inherit(block.route_changes, block.model)]
+            labels.inherit(block.route_changes, block.model)
         block.route_names, block.forbidden_routes = labels.names, labels.forbidden
         if block.route_changes:
             labels.drop(block.ended_routes())  # the block keeps the labels that they had, for their last events
