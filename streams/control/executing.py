@@ -34,7 +34,7 @@ def execute(command: Command, controls: Controls) -> Changes:
             return _name_door(controls, door, name, command.time)
         case commands.NameRoute(route, name):
             named = _route(controls, route)
-            labels.name(route, name)
+            labels.name(route, name, model)
             return Changes(command.time, [RouteChange("updated", named)])
         case commands.Forbid(route, forbidden):
             changed = labels.forbid(_route(controls, route).id, forbidden, model)
@@ -83,6 +83,7 @@ def _import(controls: Controls, file: ModelFile) -> list[DoorChange]:
         raise Refused("The model was learned on frames of {}, but this camera's are {}.".format(*sizes))
     door_ids, changes = controls.doors.replace_with(file.doors)
     controls.labels.replace_with(file.labels, controls.judge.model.replace_state(file.model) | door_ids)
+    controls.labels.keep_named(controls.judge.model)
     if file.frame_size:
         controls.order.scale_to(*file.frame_size)
     return changes

@@ -62,7 +62,6 @@ class Site:
         anomalies = _anomalies(scene)
         drawing = RouteMap(
             scene.routes,
-            volumes={route.id: max(route.volume, figures.flows.get(route.id, 0)) for route in scene.routes},
             picture=picture,
             frame_size=scene.frame_size,
             names=figures.names,

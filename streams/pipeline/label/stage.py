@@ -17,7 +17,7 @@ class Label(Stage[RouteLabels]):
     def process(self, block: Block) -> Iterable[Block]:
         labels, changes = self.state, block.changes
         if changes and block.model:
-            changes.routes = [*changes.routes, *labels.inherit(changes.routes, block.model)]
+            labels.inherit(changes.routes, block.model)
             labels.follow_doors(changes.doors, changes.route_doors)
         block.names_of, block.forbidden_routes = labels.all_names(), labels.forbidden
         if changes:  # the block keeps the labels that they had, for their last events
