@@ -1,4 +1,4 @@
-"""A model's age, in tracks and in seconds. All that it has learned grows old by these."""
+"""A model's age, in tracks and in seconds. Clusters and routes have an age of their own, which counts journeys."""
 
 from clustering.arrays import Record
 from clustering.jit import kernel
@@ -10,7 +10,6 @@ LONGEST_SILENCE = 86_400.0  # Chosen: an outage counts as a day at most
 AGE = record_type(
     tracks=i8(),
     seconds=f8(),
-    journeys_since_merge=i8(),
     latest_time=f8(),  # in a track
 )
 

@@ -62,8 +62,8 @@ def take_track(
     """A track that is its object's whole journey."""
     model = model_of(tables, parameters)
     path = _take_track(model, t, x, y, ended, learn, out, 0)
-    if learn:
-        _learn_journey(model, path, t[-1] - t[0], out.table[0].route)
+    if learn and not is_ghost(path, t, x, y):
+        _learn_journey(model, path, t, out.table[0])
 
 
 @kernel
@@ -112,11 +112,10 @@ def likeliest_routes(tables: Tables, entries: Array, points: Array, indices: Arr
 def merge_and_regroup(tables: Tables, parameters: Array) -> Succession:
     """Tidy the clusters, and adopt the routes that they now make."""
     model = model_of(tables, parameters)
-    age, clusters = model.age, model.clusters
-    age.journeys_since_merge = 0
+    age, clusters, scene_since = model.route_age, model.clusters, model.scene_change.whole_scene_changed_at_track
+    passed = age.tracks - clusters.header.merged_at_track
     _follow_scene(model)
-    passed, scene_since = age.tracks - clusters.header.merged_at_track, model.scene_change.whole_scene_changed_at_track
-    fade_baseline(model.baseline, passed)
+    fade_baseline(model.baseline, model.age.tracks)
     merge_periodically(clusters, model.parameters, age, scene_since)
     found = find_routes(clusters.table, clusters.header.count, model.parameters.route_min_tracks)
     return adopt_routes(model.routes, model.parameters, age, scene_since, passed, found)
@@ -138,31 +137,27 @@ def _take_track(model: Model, t: Array, x: Array, y: Array, ended: bool, learn: 
             out.detections[row, k] = detections[k]
     if not learn:
         return movement.path
-    had_scale = model.scale.breadth > 0
+    scale_before = model.scale.breadth
     path = _learn_scale(model, movement.path, t, x, y)
     if not is_ghost(path, t, x, y):
         count_track(model.age, t[-1])
-        if had_scale:
+        if scale_before == model.scale.breadth:  # or its steps were measured in another
             learn_what_is_usual(model.baseline, model.ranks, model.parameters, model.age, movement, detections)
         outcome.view_moved = length_of(path) >= MIN_CLUSTERED_LENGTH and _follow_view(model, path, match, t[0])
         outcome.scene_changed = len(movement.steps) > 0 and _follow_change(model, detections, match.route)
-        outcome.merge_is_due = model.age.tracks >= model.clusters.header.next_merge_at_track
     return path_of(model.scale, t, x, y, PATH_STEP) if outcome.view_moved else path
 
 
 @kernel
 def _take_journey(model: Model, t: Array, x: Array, y: Array, learn: bool, outcome: Record) -> None:
-    scale, shift, header = model.scale, model.shift, model.clusters.header
+    scale, shift = model.scale, model.shift
     earlier = t[-1] < shift.moved_at <= model.age.latest_time  # it was waiting as the view moved
     origin_x, origin_y = scale.origin_x - earlier * shift.moved_x, scale.origin_y - earlier * shift.moved_y
     path = smoothed(t, x, y, origin_x, origin_y, scale.breadth, PATH_STEP)
     match = match_route(_live_routes(model), path, True)
     _begin_outcome(outcome, match)
     if learn:
-        _learn_journey(model, path, t[-1] - t[0], match.route)
-        # Journeys come after their tracks, and those before a lull would otherwise wait for the next.
-        model.age.journeys_since_merge += 1
-        outcome.merge_is_due = model.age.journeys_since_merge > header.next_merge_at_track - header.merged_at_track
+        _learn_journey(model, path, t, outcome)
 
 
 @kernel
@@ -173,12 +168,15 @@ def _begin_outcome(outcome: Record, match: Match) -> None:
 
 
 @kernel
-def _learn_journey(model: Model, path: Array, seconds: float, route: int) -> None:
-    if route >= 0:
-        model.routes.table[route].volume += 1
-        model.routes.table[route].used_at_track = model.age.tracks
+def _learn_journey(model: Model, path: Array, t: Array, outcome: Record) -> None:
+    age = model.route_age
+    count_track(age, t[-1])
+    if outcome.route >= 0:
+        model.routes.table[outcome.route].volume += 1
+        model.routes.table[outcome.route].used_at_track = age.tracks
     if length_of(path) >= MIN_CLUSTERED_LENGTH:
-        cluster_track(model.clusters, model.parameters, model.age, cluster_of(path, seconds, model.age))
+        cluster_track(model.clusters, model.parameters, age, cluster_of(path, t[-1] - t[0], age))
+    outcome.merge_is_due = age.tracks >= model.clusters.header.next_merge_at_track
 
 
 @kernel
@@ -189,7 +187,7 @@ def _learn_scale(model: Model, path: Array, t: Array, x: Array, y: Array) -> Arr
     if ghost and (model.routes.header.live or (x[0] == x[-1] and y[0] == y[-1])):
         return path
     note_ends(model.scale, x, y)
-    if not ghost and model.scale.breadth > 0:
+    if not ghost and model.scale.breadth > 0 and model.route_age.tracks:  # from the first journey on, merges see to it
         return path
     _follow_scene(model)
     return path_of(model.scale, t, x, y, PATH_STEP)
@@ -215,7 +213,7 @@ def _follow_change(model: Model, detections: Array, route: int) -> bool:
     tracks, routes = model.age.tracks, _live_routes(model)
     changed = has_scene_changed(model.scene_change, tracks, routes, detections, route)
     if changed:
-        start_relearning(model.scene_change, tracks, routes, model.baseline, model.ranks)
+        start_relearning(model.scene_change, tracks, model.route_age.tracks, routes, model.baseline, model.ranks)
     return changed
 
 

@@ -28,6 +28,7 @@ class Tables(NamedTuple):
     """Each is stored under its name here. Arrays cross from Python to a kernel far quicker than single records do."""
 
     age: Annotated[Array, AGE, 1]
+    route_age: Annotated[Array, AGE, 1]
     scale: Annotated[Array, SCALE, 1]
     cluster_header: Annotated[Array, CLUSTER_HEADER, 1]
     clusters: Annotated[Array, CLUSTER, MAX_CLUSTERS]
@@ -43,6 +44,7 @@ class Tables(NamedTuple):
 class Model(NamedTuple):
     parameters: Record
     age: Record
+    route_age: Record
     scale: Record
     clusters: Clusters
     routes: Routes
@@ -57,6 +59,7 @@ def model_of(tables: Tables, parameters: Array) -> Model:
     return Model(
         parameters[0],
         tables.age[0],
+        tables.route_age[0],
         tables.scale[0],
         Clusters(tables.cluster_header[0], tables.clusters),
         Routes(tables.route_header[0], tables.routes),
@@ -85,7 +88,7 @@ def _is_sound(tables: Tables) -> bool:
     """The kernels turn these values into indices, and check no bounds."""
     used = in_use(tables)
     return bool(
-        used.age["tracks"][0] >= 0
+        min(used.age["tracks"][0], used.route_age["tracks"][0]) >= 0
         and 0 <= used.shift["run"][0] <= used.shift["tracks"][0]
         and 0 <= used.cluster_header["count"][0] <= MAX_CLUSTERS
         and 0 <= used.route_header["live"][0] <= MAX_LIVE_ROUTES

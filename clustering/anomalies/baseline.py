@@ -142,8 +142,9 @@ def neighbour(cell: int, k: int) -> int:
 
 
 @kernel
-def fade_baseline(baseline: Baseline, tracks_passed: int) -> None:
-    factor = 0.5 ** (tracks_passed / HALF_LIFE_TRACKS)
+def fade_baseline(baseline: Baseline, tracks: int) -> None:
+    factor = 0.5 ** ((tracks - baseline.header.faded_at_track) / HALF_LIFE_TRACKS)
+    baseline.header.faded_at_track = tracks
     fade_cells(baseline.cells, factor)
     baseline.header.tracks *= factor
 

@@ -34,9 +34,11 @@ def has_scene_changed(change: Record, tracks: int, routes: Array, detections: Ar
 
 
 @kernel
-def start_relearning(change: Record, tracks: int, routes: Array, baseline: Baseline, ranks: Array) -> None:
+def start_relearning(
+    change: Record, tracks: int, journeys: int, routes: Array, baseline: Baseline, ranks: Array
+) -> None:
     if change.cusum / max(tracks - change.cusum_since_track, 1) + CUSUM_ALLOWANCE > WHOLE_SCENE_SHARE:
-        change.whole_scene_changed_at_track = tracks
+        change.whole_scene_changed_at_track = journeys
     change.changed_at_track, change.cusum = tracks, 0.0
     fade_cells(baseline.cells, TRACKS_KEPT / max(baseline.header.tracks, TRACKS_KEPT))
     baseline.header.tracks = 0.0

@@ -20,7 +20,10 @@ CELL = record_type(  # each field is a sum over the tracks that crossed the cell
     stays=f4(STAY_BINS),  # those that stayed for at least 2, 4, 8... seconds
 )
 
-BASELINE_HEADER = record_type(tracks=f8())  # the weight of the tracks in the cells
+BASELINE_HEADER = record_type(
+    tracks=f8(),  # the weight of those in the cells
+    faded_at_track=i8(),
+)
 
 RANKS = record_type(  # a row for each detector
     history=f4(RARITY_BINS),  # see rarity.py
@@ -33,7 +36,7 @@ SCENE_CHANGE = record_type(
     cusum=f8(),
     cusum_since_track=i8(),
     changed_at_track=i8(),  # the warm-up counts from here
-    whole_scene_changed_at_track=i8(),
+    whole_scene_changed_at_track=i8(),  # by the routes' age
 )
 
 

@@ -3,7 +3,7 @@
 from clustering.jit import kernel
 
 # Tuned.
-SETTLED_TRACKS = 4000  # at this age, a change must last for as many tracks again
+SETTLED_TRACKS = 6000  # at this age, a change must last for as many tracks again
 WAIT_POWER = 3
 LONGEST_WAIT = 20_000
 MERGE_WAITS = 10  # a needless route does less harm than a wrong merge, so a merge waits this many times as long

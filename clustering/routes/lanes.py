@@ -17,9 +17,9 @@ MAX_LANES = 16  # Chosen: more than any road has
 # Tuned.
 MIN_LANE_TRACKS = 6.0
 MIN_LANE_SHARE = 0.03
-MIN_LANE_GAP = 2.4  # in standard deviations
+MIN_LANE_GAP = 2.0  # in standard deviations
 # These four are log-likelihoods.
-LANE_COST = 2.5  # the least that each further lane must gain; it grows with the tracks, as in BIC
+LANE_COST = 1.5  # the least that each further lane must gain; it grows with the tracks, as in BIC
 BAND_COST = 0.5  # what an even band must gain over one Gaussian
 MIN_DIP_EVIDENCE = -1.5  # of a dip against level ground: it is cut unless the tracks speak against it
 LANE_HYSTERESIS = 1.0  # credited to lanes that are already known, so that they do not flicker

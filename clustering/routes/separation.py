@@ -18,7 +18,7 @@ MIN_SEPARATION = 3.7  # Derived: just above what one flow cut in half scores
 # Tuned.
 WIDEST_GAP = 0.14
 # A spread measured on few tracks is drawn towards this one.
-PRIOR_SPREAD = 0.03
+PRIOR_SPREAD = 0.02
 PRIOR_TRACKS = 5.6
 SMALL_GROUP_DISCOUNT = 0.3  # a few tracks beside many look further apart than they are
 # So that routes do not flicker, clusters that shared one count as closer, and those that did not as further apart.

@@ -69,7 +69,6 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
             forbidden=camera.forbidden_routes,
             doors=camera.doors,
             door_names=camera.door_names,
-            unit="journey",
             colour_by_rank=True,
             key=key,
         )

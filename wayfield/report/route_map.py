@@ -83,11 +83,10 @@ class RouteMap:
         room_for: Sequence[Anomaly] = (),
         doors: Sequence[Door] = (),
         door_names: Mapping[str, str] | None = None,
-        unit: str = "track",
         colour_by_rank: bool = False,
         key: str = "map",
     ) -> None:
-        """`volumes` replaces the routes' own counts, which are of `unit`s. `key` tells apart the maps of one page.
+        """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page.
 
         With `colour_by_rank`, no two busy routes share a colour, but a route's may differ from one map to the next.
         """
@@ -100,7 +99,7 @@ class RouteMap:
         framed = frame is not None and Canvas.of_frame(*frame).suits([*lines, *paths])
         self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around([*lines, *spots], paths)
         self.picture = picture if framed else None
-        self.key, self.trails, self.unit = key, trails, unit
+        self.key, self.trails = key, trails
         self.doors = door_marks(doors, door_names or {}, self.canvas)
         counted = [(volumes.get(route.id, 0) if volumes else route.volume, route) for route in routes]
         counted.sort(key=lambda pair: -pair[0])

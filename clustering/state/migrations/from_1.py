@@ -180,6 +180,7 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
         fingerprints |= {int(one["id"]): zlib.crc32(one["line"].tobytes(), int(one["id"])) for one in routes}
         classes[name] = {
             "age": _part(header, "tracks seconds latest_time"),
+            "route_age": _part(header, "tracks seconds latest_time"),
             "scale": _part(header, "origin_x origin_y breadth recent_ends tracks"),
             "cluster_header": _part(
                 header, "count merged_at_track next_merge_at_track evictions match_factor merge_factor"
@@ -187,7 +188,7 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
             "clusters": _plain(_unpacked(tables["clusters"], _CLUSTER, header["count"].item())),
             "route_header": _table(live=header["live"] + header["dormant"]),  # their ends were never announced
             "routes": _plain(routes),
-            "baseline_header": _table(tracks=header["baseline_tracks"]),
+            "baseline_header": _table(tracks=header["baseline_tracks"], faded_at_track=header["merged_at_track"]),
             "baseline": _plain(_unpacked(tables["norms"], _CELL, 36 * 36)),
             "ranks": _table(
                 **{name: header[name][0] for name in ("history", "tokens", "recent_flags", "calm_at_seconds")}

@@ -13,7 +13,7 @@ from clustering.geometry.lines import norm
 from clustering.jit import kernel
 from streams.pipeline.stitch.motion import log_density, usual_speed
 from streams.pipeline.stitch.places import arrival_density, chances_at_end
-from streams.pipeline.stitch.state import END, SPAN, START, VX, VY, Stitching, T, X, Y
+from streams.pipeline.stitch.state import COURSE_X, COURSE_Y, END, SPAN, START, VX, VY, Stitching, T, X, Y
 
 LONGEST_GAP = 10.0  # Chosen: seconds; motion says nothing of where an object is after longer
 LONGEST_OVERLAP = 0.5  # Chosen: a tracker that renames an object may report both ids for a few frames
@@ -24,6 +24,7 @@ OVERLAP_COST, OTHER_CLASS_COST = 2.0, 3.0
 STILL_COST, SINGLE_COST = 5.0, 1.0  # for a piece that may be a ghost: of a few sightings, or of one
 GHOST_SIGHTINGS, GHOST_SECONDS, GHOST_PACE = 4, 2.0, 0.4  # the pace is a share of the usual speed
 REVERSAL_COST, LEAST_SPEED = 8.0, 0.003  # one who leaves and one who arrives meet like this at a door
+TURNING_COST = 6.0  # likewise, if their courses are opposite; it falls to 0 for a right angle
 # A piece that begins further from where it is expected than this much of the scene, and of the way gone, is not scored.
 REACH, REACH_SHARE = 0.03, 1.0
 MOST_TRIES = 3
@@ -110,7 +111,14 @@ def _score(state: Stitching, first: Record, second: Record, rate: float) -> floa
     score -= math.log(rate * arrival_density(header, state.places, start))
     score -= (not first.has_predecessor) * ghost_cost(state, first) + ghost_cost(state, second)
     score -= REVERSAL_COST * _reverses(end, start, LEAST_SPEED * header.scene_size)
+    score -= TURNING_COST * _turn(end, start)
     return float(score - OTHER_CLASS_COST * (first.class_hash != second.class_hash))
+
+
+@kernel
+def _turn(end: Array, start: Array) -> float:
+    known = norm(end[COURSE_X], end[COURSE_Y]) * norm(start[COURSE_X], start[COURSE_Y])
+    return float(known * max(-end[COURSE_X] * start[COURSE_X] - end[COURSE_Y] * start[COURSE_Y], 0.0))
 
 
 @kernel

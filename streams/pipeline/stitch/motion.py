@@ -10,10 +10,11 @@ import numpy as np
 from clustering.arrays import Array, Record
 from clustering.geometry.lines import TINY, norm
 from clustering.jit import kernel
-from streams.pipeline.stitch.state import SPAN, VX, VY, T, X, Y
+from streams.pipeline.stitch.state import COURSE_X, COURSE_Y, SPAN, VX, VY, T, X, Y
 
 # Tuned.
 VELOCITY_SECONDS = 1.2  # over which the velocity at an end is measured
+COURSE_LENGTH = 0.1  # of the scene
 JITTER = 0.002  # of the scene
 IDLE_PACE = 0.5  # of the usual speed: an object that stands may set off
 POSITION_ERROR = 0.12  # of the way gone in the gap
@@ -38,6 +39,16 @@ def describe_end(end: Array, points: Array, index: int, step: int) -> None:
     end[T], end[X], end[Y], end[SPAN] = points[T, index], points[X, index], points[Y, index], abs(seconds)
     end[VX] = (points[X, other] - points[X, index]) / seconds if seconds else 0.0
     end[VY] = (points[Y, other] - points[Y, index]) / seconds if seconds else 0.0
+
+
+@kernel
+def describe_course(end: Array, points: Array, index: int, step: int, size: float) -> None:
+    end[COURSE_X] = end[COURSE_Y] = 0.0
+    for other in range(index, points.shape[1] if step > 0 else -1, step):
+        dx, dy = step * (points[X, other] - end[X]), step * (points[Y, other] - end[Y])
+        if norm(dx, dy) > COURSE_LENGTH * size:
+            end[COURSE_X], end[COURSE_Y] = dx / norm(dx, dy), dy / norm(dx, dy)
+            return
 
 
 @kernel

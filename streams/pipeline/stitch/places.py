@@ -13,7 +13,9 @@ from streams.pipeline.stitch.state import GRID, X, Y
 
 # Tuned.
 CELL_SHARE = 0.018  # of the scene
-PRIOR_LOST, PRIOR_LEFT = 1.0, 0.5  # pieces that each place is taken to have seen
+PRIOR_LOST = 1.5  # pieces that each place is taken to have lost, on a camera that loses as many as leave
+PRIOR_LEFT = 0.5
+FIRST_LOST, FIRST_LEFT = 0.2, 5.0  # a camera is taken to lose few tracks until it shows otherwise
 PRIOR_GAP, PRIOR_GAPS = 2.5, 3.0  # seconds, and the pieces that this counts as
 PRIOR_ARRIVALS = 20.0  # spread evenly over the scene
 ANYWHERE_SHARE = 0.03  # of the arrivals, such as ghosts, which come anywhere
@@ -44,13 +46,15 @@ def learn_end(header: Record, places: Array, end: Array, lost: bool, gap: float)
     place.lost += lost
     place.lost_seconds += lost * max(gap, 0.0)
     place.left += not lost
+    header.lost, header.left = header.lost + lost, header.left + (not lost)
 
 
 @kernel
 def chances_at_end(header: Record, places: Array, end: Array) -> tuple[float, float]:
     """The log of the odds that a piece which ends here was only lost, and the mean time for which it is."""
     lost, seconds, left, _ = _around(header, places, end)
-    return math.log((lost + PRIOR_LOST) / (left + PRIOR_LEFT)), (seconds + PRIOR_GAP * PRIOR_GAPS) / (lost + PRIOR_GAPS)
+    prior = PRIOR_LOST * (header.lost + FIRST_LOST) / (header.left + FIRST_LEFT)
+    return math.log((lost + prior) / (left + PRIOR_LEFT)), (seconds + PRIOR_GAP * PRIOR_GAPS) / (lost + PRIOR_GAPS)
 
 
 @kernel
@@ -80,7 +84,7 @@ def _cell(header: Record, end: Array, row: int, column: int) -> int:
 
 @kernel
 def _fade(header: Record, places: Array, factor: float) -> None:
-    header.starts *= factor
+    header.starts, header.lost, header.left = header.starts * factor, header.lost * factor, header.left * factor
     values = places.view(np.float32)
     for k in range(len(values)):
         values[k] = values[k] * factor if values[k] * factor > 0.1 else 0.0

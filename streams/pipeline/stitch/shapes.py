@@ -4,17 +4,18 @@ import numpy as np
 
 from clustering.arrays import Array, Record
 from clustering.geometry.lines import X, Y, norm, resampled
-from clustering.geometry.path import PATH_STEP, smoothed
+from clustering.geometry.path import smoothed
 from clustering.jit import kernel
 from streams.pipeline.stitch.state import SHAPE_POINTS
 
+SMOOTHING = 0.004  # Tuned: of the scene. It is finer than the model's own, which comes on top.
 LEAST_MOVE = 0.03  # Tuned: of the scene. An object that never gets this far from its start makes no journey.
 
 
 @kernel
 def begin_way(way: Record, t: Array, x: Array, y: Array, size: float) -> None:
     way.start, way.origin[X], way.origin[Y] = t[0], x[0], y[0]
-    path = smoothed(t, x, y, x[0], y[0], size, PATH_STEP)
+    path = smoothed(t, x, y, x[0], y[0], size, SMOOTHING)
     line = np.empty((len(path) + 1, 2), np.float32)  # a line needs two points
     for i in range(len(line)):
         for axis in range(2):

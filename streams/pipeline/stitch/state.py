@@ -7,7 +7,7 @@ import numpy as np
 from clustering.arrays import Array, Record
 from clustering.state.tables import f4, f8, i4, i8, record_type
 
-SHAPE_POINTS = 24  # Chosen: about twice what a route's line has
+SHAPE_POINTS = 32  # Tuned.
 GRID = 64  # Derived: at places.py's cell width, somewhat more than the scene
 MAX_FIXED = 16  # Chosen: more posters than one view has
 
@@ -18,7 +18,9 @@ PARAMETERS = record_type(
 
 # The two ends of a piece, and the values of each.
 START, END = range(2)
+END_VALUES = 8
 T, X, Y, VX, VY, SPAN = range(6)  # SPAN is the seconds over which the velocity was measured; 0 if there is none
+COURSE_X, COURSE_Y = range(6, END_VALUES)  # its direction over a longer stretch; 0 if it has none so long
 
 PIECE = record_type(
     serial=i8(),
@@ -30,7 +32,7 @@ PIECE = record_type(
     fixed=i4(),
     sightings=i8(),
     due=f8(),  # in the camera's elapsed seconds
-    ends=f8(2, 6),
+    ends=f8(2, END_VALUES),
 )
 
 WAY = record_type(  # a row beside each piece: its object's way, as far as it is known
@@ -48,7 +50,9 @@ HEADER = record_type(
     serial=i8(),
     scene_size=f8(),
     cell_width=f8(),
-    starts=f8(),  # the weight of all those in the places
+    starts=f8(),  # these three are totals over the places
+    lost=f8(),
+    left=f8(),
 )
 
 MOTION = record_type(

@@ -12,11 +12,12 @@ from streams.pipeline.block import ENTRY, JOURNEY, MOMENT, NOTICE, TRACK
 from streams.pipeline.notices import FIXED_NOTICE
 from streams.pipeline.stitch.fixed import LEAST_SECONDS, SAME_SPOT, is_fixed, note_still_object
 from streams.pipeline.stitch.linking import Nearby, choose_successor, ghost_cost, nearby
-from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_end, learn_motion
+from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_course, describe_end, learn_motion
 from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
 from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach_of
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
+SURE_SCORE = 0.5  # Tuned.
 LEAST_EVIDENCE = 4  # Chosen: it takes this many pieces that might be ghosts, or any other piece, to make a journey
 # Derived: a briefer track has ended before it can be needed as a successor, and a longer one has a preview in time.
 LONG_SECONDS = 45.0
@@ -80,9 +81,11 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     piece.class_hash, piece.fixed, piece.sightings = hashes[entry.object_class], entry.fixed, entry.sightings
     if piece.ends[START, SPAN] < VELOCITY_SECONDS:  # a long track's first points are thinned later on
         describe_end(piece.ends[START], points, 0, 1)
+    describe_course(piece.ends[START], points, 0, 1, size)
     if not entry.ended:
         return
     describe_end(piece.ends[END], points, points.shape[1] - 1, -1)
+    describe_course(piece.ends[END], points, points.shape[1] - 1, -1, size)
     learn_motion(state.motion, points, size)
     _add_to_way(state, row, entry, points)
     entry.piece, piece.ended = piece.serial, True
@@ -169,7 +172,7 @@ def _settle(state: Stitching, near: Nearby, row: int, at: Record, out: Settled) 
         _note_still(state, ways[row], piece, at, out)
     learn_start(header, state.places, piece.ends[START], not piece.has_predecessor)
     # Ghosts would teach that objects vanish anywhere, and doubtful links would vouch for more of their kind.
-    if score > 0 if successor >= 0 else moved:
+    if score > SURE_SCORE if successor >= 0 else moved:
         learn_end(header, state.places, piece.ends[END], successor >= 0, gap)
     header.waiting -= 1
     piece.serial, piece.ended, piece.has_predecessor = 0, False, True  # so that it gets no more links
