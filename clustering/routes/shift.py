@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from clustering.arrays import Array, Record
-from clustering.geometry.lines import LINE_POINTS, X, Y, norm
+from clustering.geometry.lines import LINE_POINTS, X, Y, anchor_distance, norm
 from clustering.jit import kernel
 from clustering.routes.matching import log_likelihood
 from clustering.state.tables import f4, f8, i8, record_type
@@ -26,6 +26,7 @@ ALIKE_SHAPES = 0.03  # a track proposes the shift to each route that it would th
 LEAST_SHIFT, MOST_SHIFT = 0.008, 0.3
 LEAST_GAIN = 18.0  # in all, and...
 LEAST_GAIN_EACH = 0.7  # ...for each track
+APART = 2.5  # in their summed spreads; nearer routes may be one flow
 TOLERANCE = 0.6  # by which the shifted tracks may fit worse than is usual
 
 SHIFT = record_type(
@@ -74,7 +75,7 @@ def find_shift(shift: Record, routes: Array) -> tuple[float, float, int]:
     slots = (shift.tracks - 1 - np.arange(count)) % RECENT_TRACKS
     unshifted = _total_fit(shift, routes, slots, 0.0, 0.0)[0]
     dx, dy, best = _best_proposal(shift, routes, slots)
-    if best <= unshifted:
+    if best <= unshifted:  # also if there are no routes
         return 0.0, 0.0, 0
     for step in (0.016, 0.008, 0.004, 0.004, 0.002, 0.001):
         for more_x, more_y in ((step, 0.0), (-step, 0.0), (0.0, step), (0.0, -step)):
@@ -116,7 +117,7 @@ def _offset(line: Array, other: Array) -> tuple[float, float, float]:
 
 @kernel
 def _total_fit(shift: Record, routes: Array, slots: Array, dx: float, dy: float) -> tuple[float, bool]:
-    """Of the tracks once they are shifted back. Also whether a fair share of them leave the commonest route."""
+    """Of the tracks once they are shifted back. Also whether a fair share keep well away from the commonest route."""
     line, total, taken = np.empty((LINE_POINTS, 2), np.float32), 0.0, np.zeros(len(routes) + 1, np.int64)
     for slot in slots:
         for i in range(LINE_POINTS):
@@ -128,7 +129,10 @@ def _total_fit(shift: Record, routes: Array, slots: Array, dx: float, dy: float)
                 likeliest, fit = r, likelihood
         total += fit
         taken[likeliest] += 1
-    commonest = 0
+    commonest = elsewhere = 0
     for r in range(len(routes)):
-        commonest = max(commonest, taken[r])
-    return total, len(slots) - taken[-1] - commonest >= len(slots) / 8
+        commonest = r if taken[r] > taken[commonest] else commonest
+    for r in range(len(routes)):
+        spread = routes[r].spread[LINE_POINTS // 2] + routes[commonest].spread[LINE_POINTS // 2]
+        elsewhere += taken[r] * (anchor_distance(routes[r].line, routes[commonest].line) > (APART * spread) ** 2)
+    return total, elsewhere >= len(slots) / 8

@@ -21,6 +21,7 @@ POSITION_ERROR = 0.12  # of the way gone in the gap
 VELOCITY_ERROR = 0.15  # of the speed, for each root second
 ONE_SIDED_ERROR = 1.6  # with a velocity at only one end
 TAIL = 2.0  # degrees of freedom: objects swerve and stop far more often than a Gaussian allows
+STOPPED_SHARE, STOP_CHANCE = 0.2, 0.5  # of its speed on the other side of a gap; the weight of that explanation
 TRIAL_GAP = 2.0  # seconds
 LEAST_RATE = 0.02  # at which the errors and the usual speed follow the tracks
 
@@ -83,7 +84,21 @@ def log_density(motion: Record, end: Array, start: Array, size: float) -> float:
         density += _log_student(errors[TURN_ALONG], expected[TURN_ALONG], errors[TURN_ACROSS], expected[TURN_ACROSS])
         any_velocity = norm(usual_speed(motion), max(expected[TURN_ALONG], expected[TURN_ACROSS]))
         density += math.log(2 * math.pi * any_velocity**2)
+        density = max(density, _log_density_of_stop(end, start, size))
     return density
+
+
+@kernel
+def _log_density_of_stop(end: Array, start: Array, size: float) -> float:
+    """If it stopped or set off at some time in the gap, it lies somewhere on the way that its motion would take."""
+    before, after = norm(end[VX], end[VY]), norm(start[VX], start[VY])
+    if not min(before, after) < STOPPED_SHARE * max(before, after):
+        return -np.inf
+    moving, speed = (end, before) if before > after else (start, after)
+    dx, dy, way = (start[X] - end[X]) / size, (start[Y] - end[Y]) / size, max(start[T] - end[T], 0.0) * speed / size
+    along, across = (dx * moving[VX] + dy * moving[VY]) / speed, (dy * moving[VX] - dx * moving[VY]) / speed
+    spread = norm(2 * JITTER, POSITION_ERROR * way)
+    return math.log(STOP_CHANCE) + _log_student(along - way / 2, spread + way / 2, across, spread)
 
 
 @kernel

@@ -15,7 +15,7 @@ from streams.pipeline.stitch.state import GRID, X, Y
 CELL_SHARE = 0.018  # of the scene
 PRIOR_LOST = 1.5  # pieces that each place is taken to have lost, on a camera that loses as many as leave
 PRIOR_LEFT = 0.5
-FIRST_LOST, FIRST_LEFT = 0.2, 5.0  # a camera is taken to lose few tracks until it shows otherwise
+LEAST_LOST, FIRST_LEFT = 0.05, 5.0  # a camera is taken to lose few tracks until it shows otherwise
 PRIOR_GAP, PRIOR_GAPS = 2.5, 3.0  # seconds, and the pieces that this counts as
 PRIOR_ARRIVALS = 20.0  # spread evenly over the scene
 ANYWHERE_SHARE = 0.03  # of the arrivals, such as ghosts, which come anywhere
@@ -53,7 +53,7 @@ def learn_end(header: Record, places: Array, end: Array, lost: bool, gap: float)
 def chances_at_end(header: Record, places: Array, end: Array) -> tuple[float, float]:
     """The log of the odds that a piece which ends here was only lost, and the mean time for which it is."""
     lost, seconds, left, _ = _around(header, places, end)
-    prior = PRIOR_LOST * (header.lost + FIRST_LOST) / (header.left + FIRST_LEFT)
+    prior = PRIOR_LOST * max(header.lost / (header.left + FIRST_LEFT), LEAST_LOST)
     return math.log((lost + prior) / (left + PRIOR_LEFT)), (seconds + PRIOR_GAP * PRIOR_GAPS) / (lost + PRIOR_GAPS)
 
 
