@@ -52,7 +52,7 @@ class Camera:
         self.on_block: Callable[[Block], None] | None = None  # sees each block after the last stage
         self._order = Order(name, settings)
         self._assemble = Assemble(name, settings)
-        stitch = Stitch(settings)
+        self._stitch = Stitch(settings)
         self._judge = Judge(model_settings or ModelSettings())
         self._doors = FindDoors()
         self._label = Label()
@@ -61,12 +61,12 @@ class Camera:
         self.stages: list[Stage] = [
             self._order,  # batches to rows in time order
             self._assemble,  # rows to tracks
-            stitch,  # tracks to journeys
+            self._stitch,  # tracks to journeys
             self._judge,  # routes and anomalies; then each track and journey is learned
             self._doors,  # entries and exits
             self._label,  # names, and forbidden routes
             self._publish,  # assignments, journeys, notices, and events of routes and doors
-            CountJourneys(settings, stitch.wait),  # counts for each interval
+            CountJourneys(settings, self._stitch.wait),  # counts for each interval
             self._alert,  # mutes, the budget and summaries
         ]
 
@@ -76,7 +76,13 @@ class Camera:
             return self._events(run_stages(self.stages, record))
         if isinstance(record, Command):
             controls = Controls(
-                self.name, self._order, self._judge, self.doors, self._label.state, self._alert.state.mutes
+                self.name,
+                self._order,
+                self._judge,
+                self._stitch,
+                self._doors,
+                self._label.state,
+                self._alert.state.mutes,
             )
             return self._announce(execute(record, controls))
         if record.after != self.counts()["messages"]:

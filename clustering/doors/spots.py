@@ -112,9 +112,17 @@ def _least_like_a_door(spots: Array) -> int:
     for k in range(len(spots)):
         ends = spots[k].entries + spots[k].exits
         worth = ends * (ends / max(spots[k].visits, ends, TINY) + 2 * (spots[k].door > 0))
-        if worth < least:
+        if worth < least and not _is_last_of_door(spots, k):  # only a review ends a door
             choice, least = k, worth
     return choice
+
+
+@kernel
+def _is_last_of_door(spots: Array, row: int) -> bool:
+    count = 0
+    for k in range(len(spots) if spots[row].door else 0):
+        count += spots[k].door == spots[row].door
+    return count == 1
 
 
 @kernel

@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
-from clustering.doors.doors import Doors, DoorsState
+from clustering.doors.doors import DoorsState
 from clustering.results import DoorChange, Route, RouteChange
 from streams.control import commands
 from streams.control.commands import Command, Refused
 from streams.control.model_file import ModelFile, decode_model
 from streams.pipeline.alert.mutes import Mutes
 from streams.pipeline.block import Changes
+from streams.pipeline.doors.stage import FindDoors
 from streams.pipeline.judge.stage import Judge
 from streams.pipeline.label.labels import RouteLabels
 from streams.pipeline.order.stage import Order
+from streams.pipeline.stitch.stage import Stitch
 
 
 class Controls(NamedTuple):
@@ -20,7 +22,8 @@ class Controls(NamedTuple):
     camera: str
     order: Order
     judge: Judge
-    doors: Doors
+    stitch: Stitch
+    doors: FindDoors
     labels: RouteLabels
     mutes: Mutes
 
@@ -47,6 +50,7 @@ def execute(command: Command, controls: Controls) -> Changes:
             controls.judge.state.frozen = frozen
         case commands.Reset():
             model.reset()
+            controls.stitch.forget()
             _, doors = controls.doors.replace_with(DoorsState())
             controls.judge.state.frozen = False
         case commands.Import(file):
@@ -56,15 +60,14 @@ def execute(command: Command, controls: Controls) -> Changes:
 
 def _name_door(controls: Controls, door_id: str, name: str, time: float) -> Changes:
     """The routes through it are announced too, since they are named after their doors."""
-    doors = {door.id: door for door in controls.doors.doors()}
+    learned = controls.doors.doors
+    doors = {door.id: door for door in learned.doors()}
     if door_id not in doors:
         known = f"Its doors are {', '.join(doors)}." if doors else "It has none yet."
         raise Refused(f"Camera {controls.camera!r} has no door {door_id!r}. {known}")
     controls.labels.name_door(door_id, name)
-    controls.doors.keep(door_id, bool(name))
-    through = [
-        one for one in controls.judge.model.routes() if door_id in controls.doors.of(*zip(*one.line, strict=True))
-    ]
+    learned.keep(door_id, bool(name))
+    through = [one for one in controls.judge.model.routes() if door_id in learned.of(*zip(*one.line, strict=True))]
     return Changes(time, [RouteChange("updated", route) for route in through], [DoorChange("updated", doors[door_id])])
 
 

@@ -52,6 +52,7 @@ ENTRY = record_type(
     piece=i8(),  # from the stitch stage: the serial number of a track that has ended
     fixed=i8(),  # likewise: it keeps to the spot of a fixed false detection
     is_journey=i8(),
+    only_jitters=i8(),
     scene_size=f8(),
 )
 

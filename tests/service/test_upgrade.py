@@ -73,7 +73,8 @@ def test_a_worker_takes_over_the_releases_installation(python, site, tmp_path):
     applied(new, waiting)
     control(site, "import", "porch", file, "--new")
     for camera in ("annex", "porch"):
-        assert json.loads(control(site, "routes", camera, "--json")) == routes
+        found = json.loads(control(site, "routes", camera, "--json"))
+        assert [{field: route[field] for field in routes[0]} for route in found] == routes
     site.send("hall", bodies[waiting:])
     applied(new, len(bodies))
 

@@ -114,3 +114,17 @@ def test_a_nudged_camera_keeps_its_ids_names_and_counts(ways, spread, shift):
 def test_a_platoon_on_a_new_way_beside_one_route_is_no_nudge(station):
     events = station.send(crowd(80, start=2000, ways=[((20, 380), (980, 380))]))
     assert "camera_moved" not in [notice.cause for notice in of(Notice, events)]
+
+
+def test_doors_move_once_though_each_class_notices_a_nudge():
+    def traffic(name, start, shift):
+        return [[(*seen, name) for seen in one] for one in crowd(300, start=start, seed=start, shift=shift)]
+
+    station = Station()
+    station.send(traffic("person", 0, (0, 0)) + traffic("bike", 1000, (0, 0)))
+    west = station.door(WEST)
+    events = station.send(
+        traffic("person", 2000, (40, 30)) + traffic("person", 3000, (80, 60)) + traffic("bike", 4000, (80, 60))
+    )
+    assert [notice.cause for notice in of(Notice, events)] == ["camera_moved"] * 2
+    assert station.door((WEST[0] + 80, WEST[1] + 60)) == west and len(station.camera.doors.doors()) == 4

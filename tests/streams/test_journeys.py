@@ -6,6 +6,7 @@ import pytest
 
 from streams.camera import Camera
 from streams.events import Anomaly, Assignment, Journey, Notice
+from streams.settings import CameraSettings
 from tests.streams.feed import EPOCH, batch, frame
 from tests.streams.station import EAST, WEST, Station, behind_pillar, crowd, of, walker
 
@@ -113,3 +114,24 @@ def test_state_stays_bounded_when_every_frame_has_new_ids():
         camera.apply(batch(bodies, camera.counts()["messages"]))
         sizes.append(len(camera.to_bytes()))
     assert sizes[-1] < 1.1 * sizes[5] < 2_500_000
+
+
+def test_a_wild_track_among_the_first_costs_few_journeys():
+    wild = [(30 + n / 2, "wild", 65535 + n, 65535) for n in range(6)]
+    assert len(of(Journey, Station().send([*crowd(200), wild]))) > 180
+
+
+@pytest.mark.parametrize(("learned", "appearances", "sightings"), [(300, 2400, 6), (0, 10, 70)])
+def test_a_night_with_only_a_poster_makes_no_journeys_or_doors(learned, appearances, sightings):
+    station, rng = Station(), random.Random(0)
+    doors = {door.id for door in station.camera.doors.doors()} if station.send(crowd(learned)) else set()
+    times = [[2000 + 50 * n + k / 2 for k in range(sightings)] for n in range(appearances)]
+    poster = [[(t, f"poster {one[0]}", rng.gauss(400, 1), rng.gauss(300, 1)) for t in one] for one in times]
+    assert of(Journey, station.send(poster)) == []
+    assert {door.id for door in station.camera.doors.doors()} == doors
+
+
+def test_a_long_idle_timeout_counts_nobody_twice():
+    walkers = crowd(40, ways=[(EAST, WEST)], gap=20, speed=25)
+    walkers = [one[:10] + [(t, name + "+", x, y) for t, name, x, y in one[12:]] for one in walkers]
+    assert stitched(walkers, Station(settings=CameraSettings(idle_timeout=120))) == ids(walkers)

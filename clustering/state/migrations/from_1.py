@@ -121,10 +121,11 @@ def _camera(old: dict[str, Any]) -> dict[str, Any]:
         "sources": [_named("topic partition offset record_time", source) for source in sources],
     }
     counted = {name: tally[name] for name in ("tracks", "short_tracks", "splits", "evictions", "id_twice", "spike")}
+    box = {name: scene[name] for name in ("left", "top", "right", "bottom", "span", "earlier_span", "tracks")}
     assemble = {
         "tables": {
             "timing": _part(scene, "frame_time interval time_offset clock_steps elapsed elapsed_until stepped_back"),
-            "extent": _part(scene, "left top right bottom span earlier_span tracks"),
+            "extent": _table(**box, restart_at=scene["tracks"] // 1000 * 1000 + 1000),
             "counters": _table(open_tracks=scene["open_tracks"], **counted),
             "last_notices": last_notices,
         },

@@ -10,14 +10,13 @@ from clustering.jit import kernel
 from clustering.state.tables import f8, i8, record_type
 
 TRACKS_TO_KNOW_SCENE = 20  # Chosen: by then some track has crossed it
-TRACKS_TO_FORGET_SCENE = 1000  # Chosen: enough to cover it again
+FIRST_RESTART, TRACKS_TO_FORGET_SCENE = 10, 1000  # Chosen: the box lasts twice as long each time, up to this
 
 # Chosen. A stray is further outside the box than the scene is large. The box takes them in once they are common.
 STRAY_MEMORY = 64.0  # tracks
 COMMON_STRAYS = 0.2
 
-# Chosen. A track with fewer sightings that also moves less than this is a ghost.
-GHOST_SIGHTINGS, GHOST_REACH = 5, 0.03
+GHOST_REACH = 0.03  # Chosen: a track that moves less and does not travel shows nothing of the scene
 
 EXTENT = record_type(
     left=f8(default=np.inf),
@@ -27,6 +26,7 @@ EXTENT = record_type(
     span=f8(),  # its diagonal
     earlier_span=f8(),  # of the box before this one
     tracks=i8(),
+    restart_at=i8(default=FIRST_RESTART),
     stray_share=f8(),  # of the recent tracks
 )
 
@@ -41,14 +41,15 @@ def cover(extent: Record, x: float, y: float) -> None:
 
 
 @kernel
-def count_track(extent: Record, track: Record, reach: float) -> None:
+def count_track(extent: Record, track: Record, reach: float, travels: bool) -> None:
     """`reach` is how far it ever was from its end. The box starts afresh now and then, to forget wild positions."""
-    if track.sightings < GHOST_SIGHTINGS and reach <= GHOST_REACH * covered_size(extent):
+    if not travels and reach <= GHOST_REACH * covered_size(extent):
         return
     stray = _is_stray(extent, track.x, track.y)
     extent.stray_share += (stray - extent.stray_share) / STRAY_MEMORY
     extent.tracks += not stray
-    if not stray and extent.tracks % TRACKS_TO_FORGET_SCENE == 0:
+    if not stray and extent.tracks >= extent.restart_at:
+        extent.restart_at = extent.tracks + min(extent.tracks, TRACKS_TO_FORGET_SCENE)
         extent.earlier_span, extent.span = extent.span, 0.0
         extent.left = extent.right = track.x
         extent.top = extent.bottom = track.y

@@ -40,7 +40,7 @@ def add_notice(out: Output, timing: Record, notice: int, t: float) -> None:
 
 
 @kernel
-def add_track(out: Output, timing: Record, extent: Record, track: Record, points: Array, ended: bool) -> None:
+def add_track(out: Output, timing: Record, extent: Record, track: Record, points: Array, ended: bool) -> Record:
     entry = _add_entry(out, timing, TRACK)
     entry.scene_size, entry.piece = covered_size(extent), 0
     entry.ended, entry.clock_steps, entry.end = ended, timing.clock_steps, track.t
@@ -52,6 +52,7 @@ def add_track(out: Output, timing: Record, extent: Record, track: Record, points
         for index in range(len(into)):
             into[index] = kept[index]
     out.cursors.points = entry.stop
+    return entry
 
 
 @kernel
@@ -59,6 +60,6 @@ def _add_entry(out: Output, timing: Record, kind: int) -> Record:
     entry = out.entries[out.cursors.entries]
     entry.kind, entry.now, entry.time_offset = kind, timing.elapsed_until, timing.time_offset
     entry.elapsed, entry.record_time, entry.quiet, entry.ended = timing.elapsed, timing.record_time, 0.0, False
-    entry.fixed = entry.is_journey = False
+    entry.fixed = entry.is_journey = entry.only_jitters = False
     out.cursors.entries += 1
     return entry

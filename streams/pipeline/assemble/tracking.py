@@ -31,6 +31,9 @@ from streams.pipeline.rows import (
 
 SPIKE_INTERVAL = 1.0  # Chosen: a lone first point that is left by a leap within this many seconds was a spike
 PREVIEWS_AT_ONCE = 2048  # Chosen: each copies its track, so `assemble` stops early after this many
+# Derived: jitter alone hardly takes a track this many of its mean steps away. With enough points, that tells it from
+# travel whatever the scene's size.
+TRAVEL_STEPS, JITTER_POINTS = 3.5, 12
 INTERVAL_SMOOTHING = 0.02  # Chosen: the camera's usual interval follows its last fifty sightings
 
 
@@ -270,10 +273,13 @@ def _finish(state: Assembling, slot: int) -> None:
 
 @kernel
 def _hand_on(state: Assembling, slot: int) -> None:
-    track, points, reach = state.tracks[slot], state.points[slot], 0.0
-    for index in range(track.point_count):
-        reach = max(reach, abs(points[X, index] - track.x), abs(points[Y, index] - track.y))
-    add_track(state.out, state.timing, state.extent, track, points, True)
+    track, points, reach, length = state.tracks[slot], state.points[slot], 0.0, 0.0
+    for index in range(track.point_count - 1):
+        reach = max(reach, norm(points[X, index] - track.x, points[Y, index] - track.y))
+        length += norm(points[X, index + 1] - points[X, index], points[Y, index + 1] - points[Y, index])
+    travels = reach * (track.point_count - 1) > TRAVEL_STEPS * length
+    entry = add_track(state.out, state.timing, state.extent, track, points, True)
+    entry.only_jitters = not travels and track.point_count >= JITTER_POINTS
     state.counters.tracks += 1
     state.counters.short_tracks += reach == 0
-    count_track(state.extent, track, reach)
+    count_track(state.extent, track, reach, travels)

@@ -7,11 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from clustering.doors.doors import Doors, DoorsState
-from clustering.results import Move, Point, Route
+from clustering.results import DoorChange, Move, Point, Route
 from streams.pipeline.block import Block, Changes, SeenJourney
 from streams.pipeline.stage import Stage
 
 SAME_MOVE = 0.4  # Chosen: the share by which two classes' measures of one nudge may differ
+MAX_CLASSES = 32  # Chosen: more than the model tells apart
 
 
 class RouteEnds(msgspec.Struct):
@@ -24,7 +25,7 @@ class DoorStageState(msgspec.Struct):
     doors: DoorsState = msgspec.field(default_factory=DoorsState)  # only as it is saved or loaded
     routes: dict[str, RouteEnds] = {}
     last_move: Move | None = None
-    moved_classes: list[str] = []  # those that have noticed it
+    lags: dict[str, Point] = {}  # by class: how far the doors have moved without its having noticed
 
 
 class FindDoors(Stage[DoorStageState]):
@@ -53,6 +54,10 @@ class FindDoors(Stage[DoorStageState]):
                 start = entry + 1
         yield block.part(start, len(block.entries)) if start else block
 
+    def replace_with(self, doors: DoorsState) -> tuple[dict[str, str], list[DoorChange]]:
+        self.state.lags, self.state.last_move = {}, None
+        return self.doors.replace_with(doors)
+
     def save(self) -> DoorStageState:
         return replace(self.state, doors=self.doors.state())
 
@@ -61,7 +66,9 @@ class FindDoors(Stage[DoorStageState]):
 
     def _place(self, journey: SeenJourney, block: Block) -> None:
         t, x, y = journey.points
-        move = self.state.last_move
+        move, lags = self.state.last_move, self.state.lags
+        if len(lags) < MAX_CLASSES:
+            lags.setdefault(journey.object_class, (0.0, 0.0))
         if move and t[-1] < move.time <= block.entries["now"][journey.entry]:  # it was waiting as the view moved
             x, y = x + move.dx, y + move.dy
         size = block.entries["scene_size"][journey.entry]
@@ -69,10 +76,9 @@ class FindDoors(Stage[DoorStageState]):
 
     def _follow(self, block: Block, changes: Changes) -> None:
         state = self.state
-        if changes.move and self._is_news(changes.move):
+        changes.move = self._news_in(changes.move) if changes.move else None
+        if changes.move:
             changes.doors = self.doors.shift(changes.move.dx, changes.move.dy)
-        else:
-            changes.move = None
         announced: Sequence[Route] = [change.route for change in changes.routes]
         if announced and not state.routes and block.model:  # routes from before there were doors
             announced = [*block.model.routes(), *announced]
@@ -85,12 +91,16 @@ class FindDoors(Stage[DoorStageState]):
         for route_id in changes.ended_routes():
             del state.routes[route_id]
 
-    def _is_news(self, move: Move) -> bool:
-        """Each class notices a nudge by itself."""
-        state, last = self.state, self.state.last_move
-        alike = last and math.hypot(move.dx - last.dx, move.dy - last.dy) < SAME_MOVE * math.hypot(last.dx, last.dy)
-        if alike and move.object_class not in state.moved_classes:
-            state.moved_classes.append(move.object_class)
-            return False
-        state.last_move, state.moved_classes = move, [move.object_class]
-        return True
+    def _news_in(self, move: Move) -> Move | None:
+        """Each class notices a nudge by itself. This is the part of it that the doors have yet to follow."""
+        state = self.state
+        lag_x, lag_y = state.lags.get(move.object_class, (0.0, 0.0))
+        news = move._replace(dx=move.dx - lag_x, dy=move.dy - lag_y)
+        is_news = math.hypot(news.dx, news.dy) > SAME_MOVE * math.hypot(move.dx, move.dy)
+        if is_news:
+            state.last_move, state.lags = (
+                news,
+                {name: (x + news.dx, y + news.dy) for name, (x, y) in state.lags.items()},
+            )
+        state.lags[move.object_class] = 0.0, 0.0
+        return news if is_news else None

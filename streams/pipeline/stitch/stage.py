@@ -21,7 +21,7 @@ from streams.pipeline.block import JOURNEY, Block
 from streams.pipeline.stage import Stage
 from streams.pipeline.stitch.linking import LONGEST_GAP
 from streams.pipeline.stitch.state import PARAMETERS, PIECE, WAY, Tables
-from streams.pipeline.stitch.stitching import stitch
+from streams.pipeline.stitch.stitching import LONG_SECONDS, stitch
 from streams.settings import CameraSettings
 
 WAITING_FOR_EACH_OPEN, MAX_WAITING = 4, 4000  # Chosen: a piece waits about four times as long as a track lasts
@@ -56,12 +56,13 @@ class StitchState(msgspec.Struct):
 
 class Stitch(Stage[StitchState]):
     name = "stitch"
+    _tables: Tables
     _pieces: Array
     _ways: Array
 
     def __init__(self, settings: CameraSettings) -> None:
         # By then every track that began within the longest gap is known, even one of a single sighting.
-        self.wait = max(settings.idle_timeout, FIRST_TIMEOUT) + LONGEST_GAP
+        self.wait = max(settings.idle_timeout + LONG_SECONDS, FIRST_TIMEOUT) + LONGEST_GAP
         self._parameters = new_table(PARAMETERS)
         self._parameters[0] = (self.wait, min(WAITING_FOR_EACH_OPEN * settings.max_open_tracks, MAX_WAITING))
         self.load(StitchState())
@@ -83,6 +84,12 @@ class Stitch(Stage[StitchState]):
 
     def wants_tick(self, quiet: float) -> bool:
         return bool(self.state.ended) and quiet >= self.wait
+
+    def forget(self) -> None:
+        """What it has learned of the scene. The pieces that wait stay."""
+        header = self._tables.header
+        header["starts"] = header["lost"] = header["left"] = 0
+        self._tables = load_tables(Tables, {})._replace(header=header)
 
     def save(self) -> StitchState:
         used = self._tables.header["pieces"][0]

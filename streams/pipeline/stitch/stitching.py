@@ -18,7 +18,7 @@ from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
 SURE_SCORE = 0.5  # Tuned.
-LEAST_EVIDENCE = 4  # Chosen: it takes this many pieces that might be ghosts, or any other piece, to make a journey
+LEAST_EVIDENCE = 4  # Chosen: it takes this many pieces that might be ghosts, or one that travels, to make a journey
 # Derived: a briefer track has ended before it can be needed as a successor, and a longer one has a preview in time.
 LONG_SECONDS = 45.0
 ROUND_SECONDS = 1.0  # Derived: the time between two moments
@@ -117,7 +117,7 @@ def _add_to_way(state: Stitching, row: int, entry: Record, points: Array) -> Non
     ways[spare] = ways[row]
     begin_way(ways[row], points[T], points[X], points[Y], state.header.scene_size)
     ways[row].time_offset = entry.time_offset
-    ways[row].evidence = 1 if ghost_cost(state, state.pieces[row]) else LEAST_EVIDENCE
+    ways[row].evidence = 0 if entry.only_jitters else 1 if ghost_cost(state, state.pieces[row]) else LEAST_EVIDENCE
     if state.pieces[row].has_predecessor:
         prepend(ways[row], ways[spare])
 
