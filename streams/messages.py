@@ -38,6 +38,9 @@ class Frame(Envelope, gc=False):
     classes: Sequence[str]
     x: Sequence[float]
     y: Sequence[float]
+    # Of the box whose foot is at x and y, in their unit. Empty if the message has no boxes. They are not checked yet.
+    box_widths: Sequence[float] = ()
+    box_heights: Sequence[float] = ()
 
 
 class WholeTrack(Envelope, gc=False):
@@ -48,6 +51,8 @@ class WholeTrack(Envelope, gc=False):
     t: memoryview
     x: memoryview
     y: memoryview
+    box_widths: memoryview | None = None  # as in a frame
+    box_heights: memoryview | None = None
 
 
 class TrackEnd(Envelope, gc=False):

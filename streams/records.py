@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from streams.control.commands import Command, Query
-from streams.messages import Frame, Message, WholeTrack
+from streams.messages import MAX_COORDINATE, Frame, Message, WholeTrack
 
 FRAMES, WHOLE_TRACK, TRACK_END = range(3)
 NO_SOURCE = -1  # Chosen: no place in a list of sources is negative
@@ -47,6 +47,7 @@ class Batch(msgspec.Struct, tag="batch/1", array_like=True, gc=False):
     y: bytes
     track_ids: bytes  # int32 places in `names`
     classes: bytes
+    box_sizes: bytes = b""  # float32 pairs of width and height, which are 0 for no box. Empty if no entry has one.
 
 
 class Tick(msgspec.Struct, tag="tick/1", array_like=True, gc=False):
@@ -73,11 +74,12 @@ class BatchBuilder:
         self._name_bytes = 0
         # Each message is packed at once: Python's objects are dear to keep.
         self._headers, self._t, self._x, self._y, self._ids, self._classes = (bytearray() for _ in range(6))
+        self._box_widths, self._box_heights = bytearray(), bytearray()  # they stop at the last message with boxes
 
     @property
     def size(self) -> int:
         """About how many bytes the encoded batch will have."""
-        return 4 * len(self._t) + len(self._headers) + self._name_bytes
+        return (5 if self._box_widths else 4) * len(self._t) + len(self._headers) + self._name_bytes
 
     def add(self, messages: Iterable[Message], topic: str, partition: int, offset: int, record_time: float) -> None:
         """Add all that one source message said about this camera. `record_time` is Kafka's, in seconds."""
@@ -85,6 +87,8 @@ class BatchBuilder:
         for part, message in enumerate(messages):
             if isinstance(message, WholeTrack):
                 kind, t, rows = WHOLE_TRACK, 0.0, len(message.t)
+                if message.box_widths and message.box_heights:
+                    self._add_sizes(message.box_widths, message.box_heights)
                 self._t += message.t
                 self._x += message.x
                 self._y += message.y
@@ -92,6 +96,9 @@ class BatchBuilder:
                 self._classes += self._place(message.object_class) * rows
             elif isinstance(message, Frame):
                 kind, t, rows = FRAMES, message.t, len(message.x)
+                if message.box_widths:
+                    floats, _ = _packers(rows)
+                    self._add_sizes(floats(*message.box_widths), floats(*message.box_heights))
                 self._add_sightings(t, message.track_ids, message.classes, message.x, message.y)
             else:
                 kind, t, rows = TRACK_END, message.t, 1
@@ -103,7 +110,19 @@ class BatchBuilder:
 
     def build(self) -> Batch:
         columns = map(bytes, (self._headers, self._t, self._x, self._y, self._ids, self._classes))
-        return Batch(self.camera, list(self._sources), list(self._names), *columns)
+        batch = Batch(self.camera, list(self._sources), list(self._names), *columns)
+        if self._box_widths:
+            self._add_sizes(b"", b"")
+            batch.box_sizes = _packed_sizes(np.frombuffer(self._box_widths), np.frombuffer(self._box_heights))
+        return batch
+
+    def _add_sizes(self, widths: bytes | memoryview, heights: bytes | memoryview) -> None:
+        """Of the entries that are added next. Earlier ones that came with no boxes get zeros."""
+        if missing := len(self._t) - len(self._box_widths):
+            self._box_widths += bytes(missing)
+            self._box_heights += bytes(missing)
+        self._box_widths += widths
+        self._box_heights += heights
 
     def _add_sightings(
         self, t: float, ids: Sequence[str], classes: Sequence[str], x: Sequence[float], y: Sequence[float]
@@ -135,6 +154,16 @@ def _packers(count: int) -> tuple[Callable[..., bytes], Callable[..., bytes]]:
     return struct.Struct(f"{count}d").pack, struct.Struct(f"{count}i").pack
 
 
+def _packed_sizes(widths: np.ndarray, heights: np.ndarray) -> bytes:
+    """A batch's `box_sizes`. Files and topics both pass here, so they are rounded alike."""
+    boxed = (np.minimum(widths, heights) > 0) & (np.maximum(widths, heights) < MAX_COORDINATE)  # not with a NaN
+    if not np.count_nonzero(boxed):
+        return b""
+    sizes = np.empty((len(boxed), 2), "<f4")
+    sizes[:, 0], sizes[:, 1] = np.where(boxed, widths, 0.0), np.where(boxed, heights, 0.0)
+    return sizes.tobytes()
+
+
 def batch_of_sightings(
     camera: str,
     names: list[str],
@@ -144,9 +173,14 @@ def batch_of_sightings(
     ids: np.ndarray,
     classes: np.ndarray,
     zoneless: bool = False,
+    box_sizes: Sequence[np.ndarray] = (),
 ) -> Batch:
-    """A batch from a file's columns, where neighbouring rows with one time make a frame."""
+    """A batch from a file's columns, where neighbouring rows with one time make a frame.
+
+    `box_sizes` is a column of widths and one of heights, if the file has boxes.
+    """
     header = _pack_header(np.nan, np.nan, 0.0, 0.0, 0, NO_SOURCE, 0, len(t), FRAMES, 0, zoneless)
-    floats = [np.asarray(column, "<f8").tobytes() for column in (t, x, y)]
-    places = [np.asarray(column, "<i4").tobytes() for column in (ids, classes)]
-    return Batch(camera, [], names, header, *floats, *places)
+    columns = [np.asarray(column, "<f8").tobytes() for column in (t, x, y)]
+    columns += [np.asarray(column, "<i4").tobytes() for column in (ids, classes)]
+    columns.append(_packed_sizes(*box_sizes) if box_sizes else b"")
+    return Batch(camera, [], names, header, *columns)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from streams.formats.parsing import USUAL_HEIGHT, USUAL_WIDTH, Name, ground_of_shares, text
+from streams.formats.parsing import USUAL_HEIGHT, USUAL_WIDTH, Name, Place, ground_of_shares, text
 from streams.messages import Message
 
 PARTS = {"Head", "Face", "LicensePlate"}  # tracked beside the person or vehicle that they belong to
@@ -14,7 +14,7 @@ class Box(msgspec.Struct, gc=False):
     right: float
     bottom: float
 
-    def ground(self) -> tuple[float, float]:
+    def ground(self) -> Place:
         return ground_of_shares(self.left, self.top, self.right, self.bottom)
 
 

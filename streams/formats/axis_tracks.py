@@ -37,7 +37,7 @@ def decode(data: bytes) -> list[Message]:
     points, fault = usable(path, _Point, lambda point: (point.timestamp, *point.bounding_box.ground()), "point")
     if not points:
         raise ValueError(fault or "a track needs points in `path` or `observations`")
-    times, x, y = zip(*points, strict=True)
-    track = WholeTrack(text(body.id), label, *columns_of(list(map(seconds, times)), x, y), fault=fault)
+    times, *places = zip(*points, strict=True)
+    track = WholeTrack(text(body.id), label, *columns_of(list(map(seconds, times)), *places), fault=fault)
     track.zoneless = is_zoneless(times[0])
     return from_channel([track], body.channel_id)

@@ -41,8 +41,8 @@ _parse = parser(_Body)
 def decode(data: bytes) -> list[Message]:
     body = _parse(data)
     seen = msgspec.convert(body.object, _Object)
-    x, y = ground(*msgspec.structs.astuple(seen.bbox))
-    frame = Frame(seconds(body.time), [text(seen.id)], [text(_class_of(body.object))], [x], [y])
+    x, y, width, height = ground(*msgspec.structs.astuple(seen.bbox))
+    frame = Frame(seconds(body.time), [text(seen.id)], [text(_class_of(body.object))], [x], [y], [width], [height])
     frame.zoneless = is_zoneless(body.time)
     if body.sensor and body.sensor.id is not None:
         frame.camera = str(body.sensor.id)

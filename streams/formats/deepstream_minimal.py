@@ -1,7 +1,7 @@
 """NVIDIA DeepStream's minimal schema: a frame whose objects are `id|left|top|right|bottom|label|...`."""
 
 from datetime import datetime
-from operator import le
+from operator import sub
 from typing import Any, Generic
 
 import msgspec
@@ -48,10 +48,12 @@ def _all_at_once(time: datetime, objects: list[str]) -> Frame:
     corners = fields[1::FIELDS] + fields[2::FIELDS] + fields[3::FIELDS] + fields[4::FIELDS]
     numbers = _parse_numbers(f"[{','.join(corners)}]")  # several times as fast as float()
     near, far = numbers[: 2 * count], numbers[2 * count :]
-    if len(numbers) != 4 * count or not all(map(le, near, far)):
+    sizes = list(map(sub, far, near))
+    if len(numbers) != 4 * count or min(sizes) < 0:
         raise ValueError
     x = [(left + right) / 2 for left, right in zip(near, far[:count], strict=False)]
-    return Frame(seconds(time), track_ids, classes, x, far[count:], zoneless=not time.tzinfo)
+    y, widths, heights = far[count:], sizes[:count], sizes[count:]
+    return Frame(seconds(time), track_ids, classes, x, y, widths, heights, zoneless=not time.tzinfo)
 
 
 def _sighting(entry: str) -> Sighting | None:

@@ -53,7 +53,7 @@ def decode(data: bytes) -> list[Message]:
 def _sighting(seen: Any) -> Sighting:
     box = seen.bbox
     corners = box.leftX, box.topY, box.rightX, box.bottomY
-    if not any(corners):  # a 3D model gives a place in the world instead
+    if not any(corners):  # a 3D model gives a place in the world instead, which has no box
         if len(seen.bbox3d.coordinates) < 2:
             raise ValueError("it has neither `bbox` nor `bbox3d`")
         x, y = seen.bbox3d.coordinates[:2]

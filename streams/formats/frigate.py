@@ -67,14 +67,15 @@ def decode(data: bytes) -> list[Message]:
 def _from_box(state: _State, ended: bool) -> list[Message]:
     """Before 0.16 there is no path, only the box at each update."""
     try:
-        x, y = ground(*msgspec.convert(state.box, tuple[float, float, float, float]))
+        x, y, width, height = ground(*msgspec.convert(state.box, tuple[float, float, float, float]))
     except ValueError as error:
         raise ValueError(f"`after` has no `path_data`, and its `box` is unusable: {error}") from None
-    frame = Frame(state.frame_time, [text(state.id)], [text(state.label)], [x], [y])
+    frame = Frame(state.frame_time, [text(state.id)], [text(state.label)], [x], [y], [width], [height])
     return [frame, TrackEnd(state.frame_time, text(state.id))] if ended else [frame]
 
 
 def _from_path(state: _State) -> list[Message]:
+    """A path has no sizes. The message's one `box` is in pixels of a frame whose size it does not state."""
     if not state.path_data:
         return []
     require_at_most(state.path_data, MAX_TRACK_POINTS - MOST_FILLED, "points")
@@ -86,7 +87,8 @@ def _from_path(state: _State) -> list[Message]:
 
 
 def _point(point: _PathPoint) -> Point:
-    return point.time, *ground_of_shares(*point.place, *point.place)
+    x, y, _, _ = ground_of_shares(*point.place, *point.place)
+    return point.time, x, y
 
 
 def _filled(points: list[Point], last_seen: float) -> list[Point]:

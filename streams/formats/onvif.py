@@ -112,8 +112,8 @@ def _sighting(outer: _Transformation | None, seen: _Object) -> Sighting | None:
         top, bottom = (y * change.scale.y + change.translate.y for y in (top, bottom))
     if top < bottom:  # y points up, and makers differ on which edge is then the top
         top, bottom = bottom, top
-    x, y = ground_of_shares((left + 1) / 2, (1 - top) / 2, (right + 1) / 2, (1 - bottom) / 2)
-    return text(seen.id), _class_of(look.object_class), x, y
+    place = ground_of_shares((left + 1) / 2, (1 - top) / 2, (right + 1) / 2, (1 - bottom) / 2)
+    return text(seen.id), _class_of(look.object_class), *place
 
 
 def _class_of(stated: _Class | None) -> str:

@@ -26,7 +26,9 @@ Result = TypeVar("Result")
 Name = str | int | None
 Coordinate = Annotated[float, msgspec.Meta(gt=-MAX_COORDINATE, lt=MAX_COORDINATE)]
 Size = Annotated[float, msgspec.Meta(ge=0, lt=MAX_COORDINATE)] | None
-Sighting = tuple[str, str, float, float]  # track id, class, x and y
+Place = tuple[float, float, float, float]  # x and y, and the width and height of the box that stands there
+# Track id, class, and a place. A format with no boxes gives only x and y.
+Sighting = tuple[str, str, *Place] | tuple[str, str, float, float]
 
 # Chosen: the commonest frame size. Positions given as shares of the frame are put in it, so x and y have one unit.
 USUAL_WIDTH, USUAL_HEIGHT = 1920.0, 1080.0
@@ -109,8 +111,8 @@ def frame_of(
 ) -> Frame:
     require_at_most(objects, MAX_FRAME_OBJECTS, "objects")
     sightings, fault = usable(objects, shape, read, "object", strict)
-    track_ids, classes, x, y = zip(*sightings, strict=True) if sightings else ((), (), (), ())
-    return Frame(seconds(time), track_ids, classes, x, y, fault=fault, zoneless=is_zoneless(time))
+    columns = zip(*sightings, strict=True) if sightings else ((), (), (), ())
+    return Frame(seconds(time), *columns, fault=fault, zoneless=is_zoneless(time))
 
 
 def require_at_most(items: Sized, limit: int, what: str) -> None:
@@ -139,16 +141,16 @@ def is_zoneless(time: float | datetime) -> bool:
     return isinstance(time, datetime) and not time.tzinfo
 
 
-def ground(left: float, top: float, right: float, bottom: float) -> tuple[float, float]:
-    """Where a box meets the ground: the middle of its lower edge."""
+def ground(left: float, top: float, right: float, bottom: float) -> Place:
+    """Where a box meets the ground: the middle of its lower edge. Then its width and height."""
     if -MAX_COORDINATE < left <= right < MAX_COORDINATE and -MAX_COORDINATE < top <= bottom < MAX_COORDINATE:
-        return (left + right) / 2, bottom
+        return (left + right) / 2, bottom, right - left, bottom - top
     raise ValueError("the box has a negative size, or a corner that is not finite")
 
 
-def ground_of_shares(left: float, top: float, right: float, bottom: float) -> tuple[float, float]:
+def ground_of_shares(left: float, top: float, right: float, bottom: float) -> Place:
     """As `ground`, for corners that run from 0 to 1 across the frame."""
-    x, y = ground(left, top, right, bottom)
+    x, y, width, height = ground(left, top, right, bottom)
     if left < -1 or top < -1 or right > 2 or bottom > 2:
         raise ValueError("the position is far outside this format's range; it may be in pixels")
-    return x * USUAL_WIDTH, y * USUAL_HEIGHT
+    return x * USUAL_WIDTH, y * USUAL_HEIGHT, width * USUAL_WIDTH, height * USUAL_HEIGHT

@@ -9,16 +9,18 @@ import numpy as np
 from clustering.jit import kernel
 from streams.pipeline.order.clock import in_seconds
 
-Columns = tuple[memoryview, memoryview, memoryview]  # t, x and y
 
-
-def columns_of(t: Sequence[float], x: Sequence[float], y: Sequence[float]) -> Columns:
+def columns_of(t: Sequence[float], *others: Sequence[float]) -> list[memoryview]:
+    """`others` are x and y, and then the boxes' widths and heights if there are any."""
     pack = struct.Struct(f"{len(t)}d").pack
     times = pack(*t)
     if not _is_in_order(times):
-        t, x, y = zip(*sorted(zip(t, x, y, strict=True), key=lambda point: in_seconds(float(point[0]))), strict=True)
-        times = pack(*t)
-    return _as_floats(times), _as_floats(pack(*x)), _as_floats(pack(*y))
+        points = sorted(zip(t, *others, strict=True), key=lambda point: in_seconds(float(point[0])))
+        return [_as_floats(pack(*column)) for column in zip(*points, strict=True)]
+    columns = [_as_floats(times)]
+    for column in others:
+        columns.append(_as_floats(pack(*column)))
+    return columns
 
 
 @kernel

@@ -21,6 +21,11 @@ from streams.pipeline.names import NameTable
 
 log = logging.getLogger(__name__)
 
+# The rows of a block's points. The last two are the size of the box whose foot is at x and y, in their unit. They are
+# 0 for a sighting with no box, and in a journey.
+AXES = 5
+TIME, X, Y, WIDTH, HEIGHT = range(AXES)
+
 # The kinds of entry.
 (
     TRACK,  # one that has ended or, as a preview, an open one that has moved on or stood for longer
@@ -77,7 +82,7 @@ class SeenTrack(msgspec.Struct, gc=False):
     end: float
     time_offset: float
     known_at: Moment
-    points: Array  # rows of t, x and y, thinned, on the camera's own clock
+    points: Array  # rows of t, x, y, width and height, thinned, on the camera's own clock
     piece: int
     # Stages add the rest.
     verdict: Verdict = UNKNOWN
@@ -95,7 +100,7 @@ class SeenJourney(msgspec.Struct, gc=False):
     start: float  # this and the next are in UTC
     end: float
     time_offset: float
-    points: Array  # rows of t, x and y at even steps. Only the first and last times are true.
+    points: Array  # the same rows, at even steps and with no sizes. Only the first and last times are true.
     # Stages add the rest.
     route: str | None = None
     entry_door: str | None = None

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from clustering.arrays import Array
-from clustering.state.tables import f8, i4, record_type
+from clustering.state.tables import f4, f8, i4, record_type
 from streams.pipeline.names import NameTable
 
 # The kinds of row. They are stored, so a new one goes last. Rows of the first three that have one time make a frame.
@@ -20,7 +20,8 @@ from streams.pipeline.names import NameTable
     RECORD_TIME,  # `t` is Kafka's time for the message that brought the next rows
 ) = range(10)
 
-ROW = record_type(t=f8(), x=f8(), y=f8(), name=i4(), object_class=i4(), kind=i4())
+# `width` and `height` are those of a sighting's box, or 0.
+ROW = record_type(t=f8(), x=f8(), y=f8(), width=f4(), height=f4(), name=i4(), object_class=i4(), kind=i4())
 
 
 class Rows(NamedTuple):

@@ -31,7 +31,7 @@ def batch(bodies, offset=0, partition=0, record_time=None):
 
 
 def ended_tracks(block):
-    return [Track(*track.points) for _, track in sorted(block.tracks.items()) if track.ended]
+    return [Track(*track.points[:3]) for _, track in sorted(block.tracks.items()) if track.ended]
 
 
 class Fed:

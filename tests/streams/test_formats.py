@@ -6,11 +6,13 @@ import random
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from streams.camera import Camera
 from streams.events import Assignment, Notice, encode_event
 from streams.formats import decode, recognise
+from streams.formats.deepstream_protobuf import NvFrame
 from streams.formats.naming import without_secrets
 from streams.messages import MAX_FRAME_OBJECTS, MAX_TRACK_POINTS, TrackEnd, UnreadableMessage
 from streams.records import BatchBuilder
@@ -129,6 +131,35 @@ def test_each_format_is_recognised_and_read(name):
         assert cause_of(MESSAGES[name], other) in ("invalid", "malformed")
 
 
+def sizes_of(messages):
+    builder = BatchBuilder("gate")
+    builder.add(messages, "topic", 0, 0, T)
+    return np.frombuffer(builder.build().box_sizes, "<f4").tolist()
+
+
+@pytest.mark.parametrize("name", MESSAGES)
+def test_each_format_gives_its_boxes_size(name):
+    others = {"deepstream-protobuf": [960, 340], "wayfield": [], "frigate": [], "scenescape": []}
+    assert sizes_of(decode(MESSAGES[name], name)) == others.get(name, [480, 270])
+
+
+def test_sizes_on_the_formats_other_paths():
+    objects = ["1|0|0|3|4|car", "2|10|10|15|16|car"]
+    for odd in ([], ["3|9|0|5|5|car"]):  # which is read object by object
+        assert sizes_of(decoded("deepstream-minimal", objects=objects + odd)) == [3, 4, 5, 6]
+
+    after = EXAMPLES["frigate"]["after"] | {"box": [240, 270, 720, 540]}
+    assert sizes_of(decoded("frigate", after=after)) == []  # its path is in another unit
+    assert sizes_of(decoded("frigate", after=after | {"path_data": None})) == [480, 270, 0, 0]  # and its end
+
+    later = {"timestamp": "2026-05-04T10:15:31Z", "bounding_box": SHARES | {"top": 0.375}}
+    assert sizes_of(decoded("axis-tracks", path=[later, *EXAMPLES["axis-tracks"]["path"]])) == [480, 270, 480, 135]
+
+    in_the_world = NvFrame(timestamp={"seconds": 1}, objects=[{"id": "1", "bbox3d": {"coordinates": [3, 4, 0, 2, 5]}}])
+    (frame,) = decode(in_the_world.SerializeToString(), "deepstream-protobuf")
+    assert (frame.x, sizes_of([frame])) == ((3,), [])
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_new_fields_change_nothing_and_a_missing_one_is_named(name):
     assert decoded(name, version=[math.nan], extra={"objects": 1}) == decoded(name)
@@ -174,7 +205,7 @@ def test_onvif_transformations_parts_and_deletions():
         "ObjectTree": {"Delete": {"@ObjectId": 0}},
     }
     seen, end = decoded("onvif", Frame=[frame])
-    assert (*seen.x, *seen.y) == pytest.approx((480, 540))
+    assert (*seen.x, *seen.y, *seen.box_widths, *seen.box_heights) == pytest.approx((480, 540, 480, 270))
     assert (seen.classes, end.track_id) == (("Vehicle",), "0")
 
 

@@ -36,7 +36,7 @@ def read_pieces(source: Path, settings: GroupSettings, cameras: CameraSettings, 
         for camera, batches in groupby(recording.batches(), lambda batch: batch.camera):
             assembly, tracks = Assembly(camera, cameras), []
             for track in _tracks(assembly, batches):
-                t, x, y = track.points
+                t, x, y = track.points[:3]
                 tracks.append((track.track_id, Track(t + track.time_offset, x, y)))
                 settings.method_for(len(tracks))
                 total += 1

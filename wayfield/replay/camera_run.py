@@ -151,7 +151,7 @@ class CameraRun:
 
 def _drawn(track: SeenTrack, names: Mapping[str, str]) -> Anomaly:
     verdict = track.verdict
-    name, score, points = track.track_id, verdict.score, track.points[1:].T.copy()
+    name, score, points = track.track_id, verdict.score, track.points[1:3].T.copy()
     if not verdict.findings:
         message = f"Track {name} was not odd enough to be flagged."
         x, y = points[-1]

@@ -26,8 +26,9 @@ class Spill(Generic[Item]):
         self._points: list[np.ndarray] = []
 
     def add(self, item: Item, points: np.ndarray) -> None:
+        """Only t, x and y are kept, since routes and doors need no sizes."""
         self._items.append(item)
-        self._points.append(points.copy())  # a view would keep its whole block in memory
+        self._points.append(points[:3].copy())  # a view would keep its whole block in memory
         if len(self._points) == BLOCK_TRACKS:
             self._write()
 

@@ -11,7 +11,7 @@ PATH_POINTS = 48  # Chosen: enough to draw, and within a CEF field
 
 def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
     count, route_name = track.points.shape[1], block.names_of.get(finding.route or "")
-    _, x, y = track.points[:, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
+    _, x, y = track.points[:3, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
     return Anomaly(
         id=event_id(track.id, finding.kind),
         camera=block.camera,

@@ -6,14 +6,13 @@ from clustering.arrays import Array, Record
 from clustering.geometry.lines import norm
 from clustering.jit import kernel
 from clustering.state.tables import f8, i8, record_type
+from streams.pipeline.block import AXES, TIME, X, Y
 from streams.pipeline.names import NO_NAME
 
-# The rows of a track's points.
-AXES = 3
-TIME, X, Y = range(AXES)
+Point = tuple[float, float, float, float, float]  # a value for each of the AXES
 
 # Chosen.
-MAX_POINTS = 128  # holds an open track to about 3 KB
+MAX_POINTS = 128  # holds an open track to about 5 KB
 THINNED_POINTS = 80  # leaves room for many more before the next thinning
 CLASS_CANDIDATES = 3  # trackers flicker between two or three classes
 FADE = 0.7  # what is left of a track's top speed and longest interval after each sighting
@@ -36,6 +35,8 @@ OPEN_TRACK = record_type(
     pending=i8(),
     pending_x=f8(),
     pending_y=f8(),
+    pending_width=f8(),
+    pending_height=f8(),
     pending_class=i8(),
     # For previews.py.
     previewed_at=f8(),
@@ -47,20 +48,28 @@ OPEN_TRACK = record_type(
 
 
 @kernel
-def begin(track: Record, points: Array, name: int, t: float, x: float, y: float, object_class: int) -> None:
-    """`points` is the track's own rows of times, x and y."""
-    track.name = name
-    track.point_count = track.sightings = track.pending = track.pending_class = 0
-    track.drift_x = track.drift_y = 0.0
-    track.speed = track.travelled = track.interval = track.pending_x = track.pending_y = 0.0
-    track.previewed_at, track.previewed_x, track.previewed_y, track.moved_at = t, x, y, t
-    for place in range(CLASS_CANDIDATES):
-        track.classes[place] = track.votes[place] = 0
-    extend(track, points, t, x, y, object_class)
+def point_of(row: Record) -> Point:
+    return row.t, row.x, row.y, np.float64(row.width), np.float64(row.height)
 
 
 @kernel
-def extend(track: Record, points: Array, t: float, x: float, y: float, object_class: int) -> None:
+def begin(track: Record, points: Array, name: int, point: Point, object_class: int) -> None:
+    """`points` is the track's own, with a row for each of the AXES."""
+    t, x, y, _, _ = point
+    track.name = name
+    track.point_count = track.sightings = track.pending = track.pending_class = 0
+    track.drift_x = track.drift_y = 0.0
+    track.speed = track.travelled = track.interval = 0.0
+    track.pending_x = track.pending_y = track.pending_width = track.pending_height = 0.0
+    track.previewed_at, track.previewed_x, track.previewed_y, track.moved_at = t, x, y, t
+    for place in range(CLASS_CANDIDATES):
+        track.classes[place] = track.votes[place] = 0
+    extend(track, points, point, object_class)
+
+
+@kernel
+def extend(track: Record, points: Array, point: Point, object_class: int) -> None:
+    t, x, y, _, _ = point
     if track.point_count:
         track.speed = max(norm(x - track.x, y - track.y) / (t - track.t), FADE * track.speed)
         track.drift_x += ((x - track.x) / (t - track.t) - track.drift_x) * (1 - FADE)
@@ -68,7 +77,8 @@ def extend(track: Record, points: Array, t: float, x: float, y: float, object_cl
         track.interval = max(t - track.t, FADE * track.interval)
     if track.point_count == MAX_POINTS:
         track.point_count = thin(points)
-    points[TIME, track.point_count], points[X, track.point_count], points[Y, track.point_count] = t, x, y
+    for axis in range(AXES):
+        points[axis, track.point_count] = point[axis]
     track.t, track.x, track.y, track.last_seen = t, x, y, t
     track.point_count += 1
     track.sightings += 1

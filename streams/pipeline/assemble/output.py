@@ -5,9 +5,9 @@ import math
 from clustering.arrays import Array, Record
 from clustering.jit import kernel
 from streams.pipeline.assemble.extent import covered_size
-from streams.pipeline.assemble.open_track import TIME, X, Y, majority_class
+from streams.pipeline.assemble.open_track import majority_class
 from streams.pipeline.assemble.state import Output
-from streams.pipeline.block import MOMENT, NOTICE, TRACK
+from streams.pipeline.block import MOMENT, NOTICE, TIME, TRACK, X, Y
 
 STEP_BACK = 900.0  # Chosen: seconds; whole tracks may come this much out of order
 

@@ -19,17 +19,17 @@ from clustering.state.tables import (
     store_table,
     store_tables,
 )
-from streams.pipeline.assemble.open_track import AXES, MAX_POINTS, OPEN_TRACK
+from streams.pipeline.assemble.open_track import MAX_POINTS, OPEN_TRACK
 from streams.pipeline.assemble.state import PARAMETERS, Tables
 from streams.pipeline.assemble.timeouts import first_to_end
 from streams.pipeline.assemble.tracking import assemble
-from streams.pipeline.block import ENTRY, Block
+from streams.pipeline.block import AXES, ENTRY, Block
 from streams.pipeline.names import SPARE_NAMES, NameTable
 from streams.pipeline.rows import SIGHTING, Rows
 from streams.pipeline.stage import Stage
 from streams.settings import CameraSettings
 
-POINT = record_type(t=f8(), x=f8(), y=f8())  # as stored; its fields are a track's axes, in order
+POINT = record_type(t=f8(), x=f8(), y=f8(), width=f8(), height=f8())  # as stored; its fields are the AXES, in order
 
 
 class AssembleState(msgspec.Struct):

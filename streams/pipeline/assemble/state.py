@@ -62,6 +62,6 @@ class Assembling(NamedTuple):
     counters: Record
     last_notices: Array
     tracks: Array  # the first `counters.open_tracks` slots are in use
-    points: Array  # the times, x and y of the track in a slot are `points[slot, :, :point_count]`
+    points: Array  # those of the track in a slot are `points[slot, :, :point_count]`
     slots: Array  # by name, or -1
     out: Output

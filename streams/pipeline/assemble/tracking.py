@@ -9,12 +9,12 @@ from clustering.geometry.lines import norm
 from clustering.jit import inlined, kernel
 from streams.pipeline.assemble.extent import count_track, cover
 from streams.pipeline.assemble.leaps import LEAP, NOT_PENDING, SPIKE, TRAVEL, doubt, judge_last, judge_pending
-from streams.pipeline.assemble.open_track import AXES, MAX_POINTS, X, Y, begin, extend
+from streams.pipeline.assemble.open_track import MAX_POINTS, Point, begin, extend, point_of
 from streams.pipeline.assemble.output import add_moment, add_notice, add_track, pass_time
 from streams.pipeline.assemble.previews import preview_is_due
 from streams.pipeline.assemble.state import Assembling, Output, Tables
 from streams.pipeline.assemble.timeouts import first_to_end, timeout_of
-from streams.pipeline.block import ENTRY
+from streams.pipeline.block import AXES, ENTRY, TIME, X, Y
 from streams.pipeline.notices import CROWDED_NOTICE, notice_is_due
 from streams.pipeline.rows import (
     CLOCK_STEP,
@@ -114,7 +114,7 @@ def _end_idle(state: Assembling, t: float) -> None:
 def _take_frame(state: Assembling, frame: Array, chosen: Array) -> None:
     """`chosen` is -1 for every name, before and after."""
     parameters, timing, extent, _, _, tracks, points, slots, out = state
-    t = timing.frame_time = frame[0].t
+    timing.frame_time = frame[0].t
     _choose_sightings(state, frame, chosen)
     for index in range(len(frame)):
         row = frame[index]
@@ -123,9 +123,9 @@ def _take_frame(state: Assembling, frame: Array, chosen: Array) -> None:
         chosen[row.name], slot = -1, slots[row.name]
         if slot < 0:
             slot = slots[row.name] = _free_slot(state)
-            begin(tracks[slot], points[slot], row.name, t, row.x, row.y, row.object_class)
+            begin(tracks[slot], points[slot], row.name, point_of(row), row.object_class)
         elif _is_plain_step(parameters, timing, extent, tracks[slot], row):
-            _travel(timing, extent, tracks[slot], points[slot], t, row.x, row.y, row.object_class)
+            _travel(timing, extent, tracks[slot], points[slot], point_of(row), row.object_class)
         else:
             _take_doubtful_step(state, slot, row)
     for row in frame:
@@ -169,9 +169,9 @@ def _take_whole_track(state: Assembling, rows: Array) -> None:
         if opening:
             if best:
                 _finish(state, slot)
-            begin(track, points, row.name, row.t, row.x, row.y, row.object_class)
+            begin(track, points, row.name, point_of(row), row.object_class)
         elif _is_plain_step(parameters, timing, extent, track, row):
-            _travel(timing, extent, track, points, row.t, row.x, row.y, row.object_class)
+            _travel(timing, extent, track, points, point_of(row), row.object_class)
         else:
             _take_doubtful_step(state, slot, row)
     _finish(state, slot)
@@ -203,33 +203,33 @@ def _take_doubtful_step(state: Assembling, slot: int, row: Record) -> None:
     track.pending = doubt(state.parameters, state.timing, state.extent, track, row)
     if track.pending:
         track.last_seen, track.pending_x, track.pending_y, track.pending_class = row.t, row.x, row.y, row.object_class
+        track.pending_width, track.pending_height = row.width, row.height
     else:
-        _travel(state.timing, state.extent, track, state.points[slot], row.t, row.x, row.y, row.object_class)
+        _travel(state.timing, state.extent, track, state.points[slot], point_of(row), row.object_class)
 
 
 @kernel
-def _travel(
-    timing: Record, extent: Record, track: Record, points: Array, t: float, x: float, y: float, object_class: int
-) -> None:
-    timing.interval += (t - track.t - timing.interval) * (INTERVAL_SMOOTHING if timing.interval else 1.0)
-    cover(extent, x, y)
-    extend(track, points, t, x, y, object_class)
+def _travel(timing: Record, extent: Record, track: Record, points: Array, point: Point, object_class: int) -> None:
+    timing.interval += (point[TIME] - track.t - timing.interval) * (INTERVAL_SMOOTHING if timing.interval else 1.0)
+    cover(extent, point[X], point[Y])
+    extend(track, points, point, object_class)
 
 
 @kernel
 def _settle(state: Assembling, slot: int, found_to_be: int) -> None:
     track, points = state.tracks[slot], state.points[slot]
-    t, x, y, object_class = track.last_seen, track.pending_x, track.pending_y, track.pending_class
+    t, object_class = track.last_seen, track.pending_class
+    point = t, track.pending_x, track.pending_y, track.pending_width, track.pending_height
     track.pending = NOT_PENDING
     if found_to_be == TRAVEL:
-        _travel(state.timing, state.extent, track, points, t, x, y, object_class)
+        _travel(state.timing, state.extent, track, points, point, object_class)
     elif found_to_be == SPIKE or (track.point_count == 1 and t - track.t <= SPIKE_INTERVAL):
         state.counters.spike += 1
     else:
         state.counters.splits += 1
         _hand_on(state, slot)
     if found_to_be == LEAP:
-        begin(track, points, track.name, t, x, y, object_class)
+        begin(track, points, track.name, point, object_class)
 
 
 @kernel

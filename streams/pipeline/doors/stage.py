@@ -65,7 +65,7 @@ class FindDoors(Stage[DoorStageState]):
         self.doors, self.state = Doors(state.doors), replace(state, doors=DoorsState())
 
     def _place(self, journey: SeenJourney, block: Block) -> None:
-        t, x, y = journey.points
+        t, x, y = journey.points[:3]
         move, lags = self.state.last_move, self.state.lags
         if len(lags) < MAX_CLASSES:
             lags.setdefault(journey.object_class, (0.0, 0.0))

@@ -96,6 +96,6 @@ class RouteLabels(msgspec.Struct):
         all_forbidden = verdict.alternatives and all(other in self.forbidden for other in verdict.alternatives)
         if verdict.confidence < SURE and not all_forbidden:
             return verdict
-        t, x, y = points[:, points.shape[1] // 2].tolist()
+        t, x, y = points[:3, points.shape[1] // 2].tolist()
         finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
         return verdict._replace(findings=(finding, *verdict.findings))

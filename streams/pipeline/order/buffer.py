@@ -13,6 +13,7 @@ MAX_WAITING = 50_000  # Chosen: rows; a camera whose clock is stuck would otherw
 @kernel
 def put(row: Record, kind: int, t: float, x: float, y: float, name: int, object_class: int) -> None:
     row.kind, row.t, row.x, row.y, row.name, row.object_class = kind, t, x, y, name, object_class
+    row.width = row.height = 0.0
 
 
 @kernel

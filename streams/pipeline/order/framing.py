@@ -2,9 +2,11 @@
 
 from clustering.arrays import Record
 from clustering.jit import kernel
+from streams.messages import MAX_COORDINATE
 
 # Chosen: how far past the frame, as a share of it, the foot of a box that is still partly in view may be.
 MARGIN, MARGIN_BELOW = 0.1, 0.25
+LARGEST_BOX = 3.0  # Chosen: times the frame's width or height; it allows a whole frame past each edge
 
 # Chosen: a running share of the moving objects that overflow a configured size, with hysteresis.
 OVERFLOW_MEMORY = 100.0
@@ -25,6 +27,14 @@ def scales(framing: Record, parameters: Record, header: Record) -> tuple[float, 
     if not framing.width:
         framing.width, framing.height = parameters.configured_width or width, parameters.configured_height or height
     return framing.width / width, framing.height / height
+
+
+@kernel
+def set_box(framing: Record, row: Record, width: float, height: float) -> None:
+    """Give a row its box's size, once that is scaled, unless no real box could have it."""
+    widest, highest = LARGEST_BOX * framing.width or MAX_COORDINATE, LARGEST_BOX * framing.height or MAX_COORDINATE
+    if 0 < width <= widest and 0 < height <= highest:
+        row.width, row.height = width, height
 
 
 @kernel

@@ -21,7 +21,7 @@ from streams.pipeline.order.clock import (
     tie_to_utc,
     trust_suspects,
 )
-from streams.pipeline.order.framing import IN_FRAME, WRONG_FRAME_SIZE, check_position, scales
+from streams.pipeline.order.framing import IN_FRAME, WRONG_FRAME_SIZE, check_position, scales, set_box
 from streams.pipeline.order.replays import fingerprint_of, is_replayed, remember
 from streams.pipeline.order.state import Ordering, Tables
 from streams.pipeline.rows import EMPTY, END, FIRST_POINT, NEXT_POINT, RECORD_TIME, ROW, SIGHTING, SILENCE
@@ -44,6 +44,7 @@ class Columns(NamedTuple):
     track_ids: Array  # this and the next are places in `codes`
     classes: Array
     codes: Array  # see names.py
+    box_sizes: Array  # each entry's width and then its height, or empty
 
 
 @kernel
@@ -51,12 +52,13 @@ def order_batch(
     tables: Tables, parameters: Array, waiting: Array, positions: Array, codes: Array, batch: tuple[bytes, ...]
 ) -> tuple[Array, Array]:
     """Returns the rows that are ready, and those that still wait. `positions` has a row for each of its sources."""
-    packed_headers, t, x, y, track_ids, classes = batch
+    packed_headers, t, x, y, track_ids, classes, box_sizes = batch
     headers, places = (
         np.frombuffer(packed_headers, HEADER),
         (np.frombuffer(track_ids, np.int32), np.frombuffer(classes, np.int32)),
     )
-    columns = Columns(np.frombuffer(t), np.frombuffer(x), np.frombuffer(y), places[0], places[1], codes)
+    sizes = np.frombuffer(box_sizes, np.float32)
+    columns = Columns(np.frombuffer(t), np.frombuffer(x), np.frombuffer(y), places[0], places[1], codes, sizes)
     order = _open(tables, parameters, waiting, len(columns.t) + len(headers))
     stop, repeat = 0, False
     for index in range(len(headers)):
@@ -170,7 +172,7 @@ def _take_frame(order: Ordering, header: Record, columns: Columns, start: int, s
 @kernel
 def _usable_rows(order: Ordering, header: Record, columns: Columns, start: int, stop: int) -> tuple[Array, int]:
     """Write them at the buffer's end, and count the others. Also gives how many had no id."""
-    t, x, y, track_ids, classes, codes = columns
+    t, x, y, track_ids, classes, codes, sizes = columns
     counters, framing, parameters = order.counters, order.framing, order.parameters
     rows, count, untracked = order.rows[order.cursors.tail + order.suspects.rows :], 0, 0
     x_scale, y_scale = scales(framing, parameters, header)
@@ -178,6 +180,8 @@ def _usable_rows(order: Ordering, header: Record, columns: Columns, start: int, 
     for i in range(start, stop):
         row, name = rows[count], codes[track_ids[i]] & NUMBER_MASK
         put(row, kind, in_seconds(t[i]), x[i] * x_scale, y[i] * y_scale, name, codes[classes[i]] & NUMBER_MASK)
+        if 2 * i + 1 < len(sizes):
+            set_box(framing, row, np.float64(sizes[2 * i]) * x_scale, np.float64(sizes[2 * i + 1]) * y_scale)
         if name == NO_NAME:
             untracked += kind == SIGHTING
         elif not (abs(row.t) < MAX_SECONDS and abs(row.x) < MAX_COORDINATE and abs(row.y) < MAX_COORDINATE):

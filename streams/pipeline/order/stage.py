@@ -109,7 +109,7 @@ class Order(Stage[OrderState]):
 
     def _take(self, batch: Batch) -> Array:
         positions = np.array([self._positions.get(source, _UNREAD) for source in batch.sources], POSITION)
-        columns = (batch.headers, batch.t, batch.x, batch.y, batch.track_ids, batch.classes)
+        columns = (batch.headers, batch.t, batch.x, batch.y, batch.track_ids, batch.classes, batch.box_sizes)
         codes = self._names.codes(batch.names)
         rows, self._waiting = order_batch(self._tables, self._parameters, self._waiting, positions, codes, columns)
         self._positions.update(zip(batch.sources, positions.tolist(), strict=True))

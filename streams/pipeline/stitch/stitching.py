@@ -8,7 +8,7 @@ import numpy as np
 from clustering.arrays import Array, Record
 from clustering.jit import kernel
 from clustering.state.tables import i8, record_type
-from streams.pipeline.block import ENTRY, JOURNEY, MOMENT, NOTICE, TRACK
+from streams.pipeline.block import AXES, ENTRY, HEIGHT, JOURNEY, MOMENT, NOTICE, TRACK, WIDTH
 from streams.pipeline.notices import FIXED_NOTICE
 from streams.pipeline.stitch.fixed import LEAST_SECONDS, SAME_SPOT, is_fixed, note_still_object
 from streams.pipeline.stitch.linking import Nearby, choose_successor, ghost_cost, nearby
@@ -54,7 +54,7 @@ def stitch(
     header = tables.header[0]
     state = Stitching(parameters[0], header, tables.motion[0], tables.places, tables.fixed, pieces, ways)
     most = header.waiting + len(entries)
-    made = np.empty(len(entries) + most, ENTRY), np.empty((3, most * SHAPE_POINTS)), np.empty(most, LINK)
+    made = np.empty(len(entries) + most, ENTRY), np.empty((AXES, most * SHAPE_POINTS)), np.empty(most, LINK)
     out = Settled(made[0], made[1], made[2], np.zeros(3, np.int64), points.shape[1])
     for index in range(len(entries)):
         entry = entries[index]
@@ -202,6 +202,7 @@ def _add_journey(way: Record, last: Record, at: Record, out: Settled) -> Record:
         out.points[T, first + i] = entry.start + (entry.end - entry.start) * i / (SHAPE_POINTS - 1)
         out.points[X, first + i] = way.origin[0] + way.shape_points[i, 0]
         out.points[Y, first + i] = way.origin[1] + way.shape_points[i, 1]
+        out.points[WIDTH, first + i] = out.points[HEIGHT, first + i] = 0.0
     out.counts[POINTS] += SHAPE_POINTS
     return entry
 
