@@ -26,11 +26,12 @@ def read(tmp_path):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         with open_recording(tmp_path / name, FileSettings(**settings)) as recording:
-            recording.seen, recording.zoneless = [], False
+            recording.seen, recording.box_sizes, recording.zoneless = [], [], False
             for batch in recording.batches():
                 names = ([batch.names[n] for n in np.frombuffer(c, "<i4")] for c in (batch.track_ids, batch.classes))
                 numbers = (np.frombuffer(column).tolist() for column in (batch.t, batch.x, batch.y))
                 recording.seen += [(batch.camera, *row) for row in zip(*names, *numbers, strict=True)]
+                recording.box_sizes += np.frombuffer(batch.box_sizes, "<f4").tolist()
                 recording.zoneless |= np.frombuffer(batch.headers, HEADER)["zoneless"].any()
         return recording
 
@@ -65,6 +66,34 @@ def test_a_table_reads_alike_however_it_is_written(read, content, settings):
     assert (recording.seen, recording.bad_rows) == (EXPECTED, 0)
 
 
+@pytest.mark.parametrize("layout", SAME)
+def test_each_layout_with_boxes_gives_their_sizes(read, layout):
+    content, settings = SAME[layout]
+    boxed = layout in ("corners", "xywh", "centres") or layout.startswith("mot")
+    assert read(content, **settings).box_sizes == ([41, 60, 41, 62] if boxed else [])
+
+
+def test_a_position_that_may_be_no_boxes_foot_has_no_size(read):
+    assert read("id,t,cx,cy\n7,0,120,230\n").box_sizes == []
+    assert read("id,t,x_m,y_m,x1,y1,x2,y2\n7,0,3,4,100,200,141,260\n").box_sizes == []
+    assert read(SAME["xywh"][0], column={"x": "x", "y": "y"}).box_sizes == []
+
+
+@pytest.mark.parametrize("bad", ["", "n/a", "-4", "nan", "inf", "1e300", "0"])
+def test_a_named_size_beside_a_position_may_be_bad(read, bad):
+    content = f"id,t,x,y,w,h\n7,0,120.5,260,{bad},60\n7,.5,130.5,262,41,62\n"
+    recording = read(content, column={"x": "x", "y": "y", "width": "w", "height": "h"})
+    assert (recording.seen, recording.box_sizes, recording.bad_rows) == (EXPECTED, [0, 0, 41, 62], 0)
+
+
+def test_tables_and_messages_give_the_very_same_sizes(read, tmp_path):
+    text = read("id,t,x1,y1,x2,y2\n7,0,100.1,200.3,141.7,260.9\n")
+    duckdb.sql(f"COPY (FROM '{tmp_path}/gate.csv') TO '{tmp_path}/gate.parquet'")
+    message = {"@timestamp": "2026-05-04T10:15:30Z", "objects": ["7|100.1|200.3|141.7|260.9|car"]}
+    assert text.box_sizes == read(None, "gate.parquet").box_sizes == read(json.dumps(message), "gate.jsonl").box_sizes
+    assert text.box_sizes == pytest.approx([41.6, 60.6])
+
+
 def test_gzip_and_a_path_that_looks_like_a_pattern(read):
     assert read(gzip.compress(CLEAN.encode()), "gate.[it's]*.CSV.GZ").seen == EXPECTED
 
@@ -75,6 +104,7 @@ def test_supervision(read):
     )
     recording = read(content, frame_rate=25, start_time="2026-05-04T12:15:30+02:00", camera_name="yard")
     assert recording.seen == [("yard", "42", "car", NOW + 2, 140, 260)]
+    assert recording.box_sizes == [80, 60]
 
 
 def test_ground_truth_keeps_its_class_and_loses_the_rows_to_ignore(read):

@@ -18,6 +18,15 @@ def test_a_simulated_file_in_a_trackers_format(tmp_path):
     assert all(fact in told for fact in ("dlstreamer", "Cameras: 3", "junction-2", "1280x720", "Faults: none"))
 
 
+def test_it_says_which_cameras_have_boxes(tmp_path):
+    point, box = {"track_id": 1, "x": 5, "y": 6}, {"track_id": 2, "x": 9, "y": 6, "box_width": 2, "box_height": 5}
+    cameras = {"a": [box], "b": [point, box], "c": [point]}
+    frames = [{"t": t, "camera": name, "objects": objects} for t in range(3) for name, objects in cameras.items()]
+    (path := tmp_path / "hub.jsonl").write_text("\n".join(map(json.dumps, frames)))
+    rows = [line.split() for line in wayfield("inspect", path).stdout.splitlines()]
+    assert [row[5] for row in rows if row and row[0] in ("Camera", *cameras)] == ["Boxes", "all", "some", "none"]
+
+
 def test_faults_and_settings_of_a_file(tmp_path):
     objects = [{"track_id": 1, "x": 5, "y": 6}, {"track_id": -1, "x": 5, "y": 6}]
     frames = [{"t": f"2025-03-04 09:00:0{n}", "camera": "\x1b[2Jgate", "objects": objects} for n in range(5)]

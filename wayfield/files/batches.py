@@ -9,6 +9,7 @@ from arro3.core import Array, RecordBatch, dictionary_dictionary, dictionary_ind
 
 from streams.records import Batch, batch_of_sightings
 from wayfield.files.access import Database
+from wayfield.files.cells import SIZES
 
 # Tuned: on `wayfield run`. Larger batches each touched fresh memory, and the page faults cost more than extra calls.
 BATCH_ROWS = 8_000
@@ -26,9 +27,10 @@ def batches_of(database: Database, cameras: list[str], zoneless: bool) -> Iterat
 
 def _batch(camera: str, rows: RecordBatch, zoneless: bool) -> Batch:
     t, x, y = (rows[column].to_numpy() for column in ("t", "x", "y"))
+    sizes = [rows[column].to_numpy() for column in SIZES if column in rows.column_names]
     id_names, ids = _numbered(rows["track_id"])
     class_names, classes = _numbered(rows["class"])
-    return batch_of_sightings(camera, id_names + class_names, t, x, y, ids, classes + len(id_names), zoneless)
+    return batch_of_sightings(camera, id_names + class_names, t, x, y, ids, classes + len(id_names), zoneless, sizes)
 
 
 def _numbered(cells: Array) -> tuple[list[str], np.ndarray]:

@@ -12,6 +12,7 @@ from wayfield.files.sources import Source
 
 IGNORED = "ignored"
 NAMES = ("track_id", "camera", "class")
+SIZES = ("width", "height")
 # Chosen: enough of a bad cell to recognise it, in a message of one line.
 QUOTED_CHARACTERS = 40
 # Unless a year of four digits comes first, the order of day and month would be a guess.
@@ -27,16 +28,18 @@ class Cells:
         self._first_date = self._find_first_date()
         self.zoneless = self._is_zoneless()  # such dates are read as UTC, and the pipeline applies the camera's zone
         self.has_flags = source.kind == MOT and _has_flags(source.sample)
+        self.sizes = self._box_size()  # the SQL of each of SIZES, if the table has boxes
 
     def query(self) -> str:
-        """Gives place, camera, track_id, class, t, x, y and fault."""
+        """Gives place, camera, track_id, class, t, x, y, the columns in `sizes`, and fault."""
         values = {role: self._value(role) for role in self._places if role != "date"}
         named = ", ".join(f'{value} AS "{role}_"' for role, value in values.items())
         x, y = self._ground_point()
+        sizes = "".join(f" {value} AS {name}," for name, value in self.sizes.items())
         track_id, camera, label = (_whole_number(f"{role}_") if role in values else "''" for role in NAMES)
         return (
             f"SELECT place, coalesce(nullif({camera}, ''), {literal(self._unnamed_camera)}) AS camera,"
-            f" {track_id} AS track_id, {label} AS class, {self._time()} AS t, {x} AS x, {y} AS y,"
+            f" {track_id} AS track_id, {label} AS class, {self._time()} AS t, {x} AS x, {y} AS y,{sizes}"
             f" CASE {' '.join(self._faults(list(values)))} END AS fault"
             f" FROM (SELECT *, {named} FROM ({self._source.rows()}))"
         )
@@ -112,7 +115,14 @@ class Cells:
             return "left_ + width_ / 2", "top_ + height_"
         return "centre_x_", "centre_y_ + height_ / 2" if "height" in self._places else "centre_y_"
 
+    def _box_size(self) -> dict[str, str]:
+        if "right" in self._places:
+            return {"width": "right_ - left_", "height": "bottom_ - top_"}
+        return {role: f"coalesce({role}_, 0)" for role in SIZES if role in self._places}
+
     def _faults(self, roles: list[str]) -> list[str]:
+        if "x" in roles:  # the position does not depend on the size, so a bad size costs only the box
+            roles = [role for role in roles if role not in SIZES]
         cases = ["WHEN damage IS NOT NULL THEN damage::VARCHAR"]
         for role in roles:
             column = self._source.header[self._places[role]]

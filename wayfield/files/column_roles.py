@@ -16,6 +16,7 @@ SHAPES = (
     ("left", "top", "width", "height"),
     ("centre_x", "centre_y", "width", "height"),
     ("centre_x", "centre_y"),
+    ("x", "y", "width", "height"),  # only if named: unnamed, the size may be the frame's, or in another unit
 )
 _ID_NAMES = {plain(name) for name in USUAL_NAMES["track_id"].split()}
 # Chosen: a frame's size holds all but a few stray points, whereas most boxes lie further out than their own size.

@@ -33,7 +33,7 @@ def open_table(path: Path, camera: str, settings: FileSettings) -> Iterator[Reco
         if ignored := _count(database, f"fault = '{IGNORED}'"):
             notes.append(f"Rows left out because their seventh column is 0, which means ignore: {ignored:,}.")
 
-        _put_in_order(database, several_cameras=len(cameras) > 1)
+        _put_in_order(database, list(cells.sizes), several_cameras=len(cameras) > 1)
         used = ", ".join(f"{role} from {source.header[place]!r}" for role, place in roles.places.items())
         batches = partial(batches_of, database, list(cameras), cells.zoneless)
         yield Recording(f"{source.kind}: {used}", cameras, batches, bad_rows, problems, notes)
@@ -75,7 +75,7 @@ def _bad_rows(database: Database, source: Source) -> tuple[int, list[str]]:
     return count, list(islice(source.locate(faults), LISTED_BAD_ROWS))
 
 
-def _put_in_order(database: Database, several_cameras: bool) -> None:
+def _put_in_order(database: Database, sizes: list[str], several_cameras: bool) -> None:
     """Leave only the good rows: by camera, then by time, then in the file's order, which `rowid` follows.
 
     A camera becomes its place among the sorted names, because numbers sort much more quickly. The result is stored
@@ -84,7 +84,7 @@ def _put_in_order(database: Database, several_cameras: bool) -> None:
     database.run("CREATE TYPE cameras AS ENUM (SELECT DISTINCT camera FROM sightings WHERE fault IS NULL ORDER BY 1)")
     database.run(f"""
         CREATE OR REPLACE TABLE sightings AS
-        SELECT enum_code(camera::cameras) AS camera, track_id, class, t, x, y
+        SELECT enum_code(camera::cameras) AS camera, track_id, class, {", ".join(["t", "x", "y", *sizes])}
         FROM sightings WHERE fault IS NULL {"ORDER BY 1, rowid" if several_cameras else ""}
     """)
     if unsorted := checks.cameras_to_sort(database):

@@ -24,9 +24,11 @@ class CameraSurvey:
     last: float = -math.inf
     right: float = -math.inf
     bottom: float = -math.inf
+    boxes: int = 0  # sightings that have one
 
     def take(self, batch: Batch) -> None:
         self.assembly.take(batch)
+        self.boxes += int(np.count_nonzero(np.frombuffer(batch.box_sizes, np.float32)[::2]))
         if batch.t:
             t = np.frombuffer(batch.t)
             self.first, self.last = min(self.first, in_seconds(t.min())), max(self.last, in_seconds(t.max()))
@@ -39,7 +41,8 @@ class CameraSurvey:
         rates = [f"{counts['sightings'] / span:,.1f}", f"{counts['tracks'] / span * 3600:,.0f}"] if timed else "--"
         unknown = f"not stated; x to {self.right:.4g}, y to {self.bottom:.4g}" if counts["sightings"] else "not stated"
         frame = f"{size[0]:g}x{size[1]:g}" if size else unknown
-        return [f"{counts['sightings']:,}", f"{counts['tracks']:,}", *rates, frame]
+        boxes = "none" if not self.boxes else "some" if self.boxes < counts["sightings"] else "all"
+        return [f"{counts['sightings']:,}", f"{counts['tracks']:,}", *rates, boxes, frame]
 
 
 def survey(batches: Iterable[Batch], settings: CameraSettings) -> dict[str, CameraSurvey]:
@@ -54,7 +57,7 @@ def survey(batches: Iterable[Batch], settings: CameraSettings) -> dict[str, Came
 
 
 def camera_table(cameras: dict[str, CameraSurvey]) -> list[str]:
-    rows = [["Camera", "Sightings", "Tracks", "Sightings/s", "Tracks/h", "Frame size"]]
+    rows = [["Camera", "Sightings", "Tracks", "Sightings/s", "Tracks/h", "Boxes", "Frame size"]]
     rows += [[printable(name), *camera.row()] for name, camera in list(cameras.items())[:LISTED_CAMERAS]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
