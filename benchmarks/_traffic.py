@@ -59,7 +59,7 @@ def _frames(layout: str, count: int) -> list[bytes]:
     hub = _hub(layout, frame_rate=FRAME_RATE, tracks_per_hour=arrivals, unix_start=FRAMES_START, anomalies_after=0)
     full = (
         Message(t, _PLACEHOLDER, body | {"objects": body["objects"][:OBJECTS]})
-        for t, _, body in frame_messages(hub)
+        for t, _, body in frame_messages(hub, boxes=True)
         if len(body["objects"]) >= OBJECTS
     )
     return [writer_for("deepstream-minimal").write(message)[0] for message in islice(full, count)]

@@ -58,7 +58,7 @@ def test_one_scene_gives_the_same_routes_in_every_format(site):
 def test_inspect_gives_the_settings_for_a_shared_topic(site, name, how):
     topic, admin = f"{site.options['prefix']}-raw", AdminClient({"bootstrap.servers": site.broker})
     admin.create_topics([NewTopic(topic, 3)])[topic].result()
-    for frame in frame_messages(Hub(cameras=2, hours=0.02)):
+    for frame in frame_messages(Hub(cameras=2, hours=0.02), boxes=True):
         key = frame.camera if how.endswith("key") else None
         site.producer.produce(topic, *writer_for(name).write(frame), key, timestamp=round(frame.time * 1000))
     site.producer.produce(topic, b"online")

@@ -14,8 +14,11 @@ from confluent_kafka import Consumer, TopicPartition
 from PIL import Image
 
 from clustering.results import Kind
+from streams.formats import decode as decode_format
+from streams.settings import FORMATS
 from wayfield.cli import main
 from wayfield.simulator import Hub, simulate
+from wayfield.simulator.formats import messages_of, writer_for
 from wayfield.simulator.hub import MONDAY_MORNING, LayoutName
 from wayfield.simulator.kafka import paced
 from wayfield.simulator.layouts import LAYOUTS
@@ -109,6 +112,32 @@ def test_frames_hold_the_same_sightings_as_tracks():
     assert len({frame[:2] for frame in frames}) == len(frames)
     seen = [(camera, o["track_id"], t, o["x"], o["y"]) for t, camera, body in frames for o in body["objects"]]
     assert sorted(seen) == sightings(simulate(hub))
+
+
+@pytest.mark.parametrize("layout", get_args(LayoutName))
+def test_boxes_have_plausible_sizes(layout):
+    hub, paces = Hub(cameras=1, layouts=(layout,), hours=0.1, jitter=0), []
+    for _, _, body in track_messages(hub, boxes=True):
+        t, x, y, width, height = (np.array(body[key]) for key in ("t", "x", "y", "box_width", "box_height"))
+        assert height[y.argmax()] >= height[y.argmin()] > 10  # what is nearer is larger
+        if body["class"] == "car":
+            assert np.all(width > height)
+        else:
+            assert width / height == pytest.approx(0.4, abs=0.01)
+            pace = np.hypot(np.diff(x), np.diff(y)) / np.diff(t) / height[1:]
+            paces += pace[pace > 0].tolist()
+    assert layout == "road" or np.median(paces) == pytest.approx(0.8, abs=0.25)
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMATS) - {"wayfield", "frigate", "scenescape"}))
+def test_each_makers_format_carries_the_boxes(name):
+    hub, writer = Hub(cameras=1, hours=0.02), writer_for(name)
+    message = next(messages_of(writer, hub))
+    (read,) = decode_format(writer.write(message)[0], name)
+    sent = message.body["objects"][0] if writer.send == "frames" else message.body
+    scale = read.width / 1280 or 1
+    sizes = [np.ravel(sent[key])[0] * scale for key in ("box_width", "box_height")]
+    assert [read.box_widths[0], read.box_heights[0]] == pytest.approx(sizes, abs=1)
 
 
 def test_pacing_holds_back_only_the_future(monkeypatch):

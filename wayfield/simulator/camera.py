@@ -8,6 +8,8 @@ from wayfield.simulator.layouts import LAYOUTS
 
 FRAME_WIDTH, FRAME_HEIGHT = 1280, 720
 MARGIN = 24
+# The metres across and up that each class fills, seen from above at a slant.
+OUTLINES = {"person": (0.6, 1.5), "car": (3.6, 2.4)}
 
 
 class Camera:
@@ -44,6 +46,13 @@ class Camera:
         dx, dy, dz = (np.subtract(value, origin) for value, origin in zip((x, y, z), self.eye, strict=True))
         across, down, away = (a * dx + b * dy + c * dz for a, b, c in self._axes)
         return across / away * self._zoom + self._shift[0], down / away * self._zoom + self._shift[1]
+
+    def box_sizes(self, object_class: str, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The widths and heights in pixels of objects that stand at these rows of the picture."""
+        _, down, forward = self._axes[:, 2]  # how much each axis rises
+        pixels_per_metre = -(forward * self._zoom + down * (y - self._shift[1])) / self.eye[2]
+        width, height = OUTLINES[object_class]
+        return (width * pixels_per_metre).round(1), (height * pixels_per_metre).round(1)
 
 
 def cameras_of(hub: Hub) -> list[Camera]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,25 +12,26 @@ from wayfield.simulator.camera import FRAME_HEIGHT, FRAME_WIDTH
 from wayfield.simulator.hub import Hub
 from wayfield.simulator.messages import Message, Witness, frame_messages, track_messages
 
-BOX_WIDTH, BOX_HEIGHT = 24.0, 48.0
 METRES_PER_PIXEL = 0.03125
 FRIGATE_STEP = 0.057  # of the frame, between the points of a path
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom
 _json = msgspec.json.encode
+_place_of = itemgetter("x", "y", "box_width", "box_height")  # of an object, or as the lists of a track
 
 
 class Writer(NamedTuple):
     send: str  # "frames" or "tracks": the messages that it takes
     write: Callable[[Message], list[bytes]]
+    boxes: bool = True  # whether those messages need the boxes' sizes
 
 
-def _box(x: float, y: float) -> Box:
-    return round(x - BOX_WIDTH / 2, 2), round(y - BOX_HEIGHT, 2), round(x + BOX_WIDTH / 2, 2), round(y, 2)
+def _box(x: float, y: float, width: float, height: float) -> Box:
+    return round(x - width / 2, 2), round(y - height, 2), round(x + width / 2, 2), round(y, 2)
 
 
 def _boxes(frame: Message) -> Iterator[tuple[str, str, Box]]:
-    return ((seen["track_id"], seen["class"], _box(seen["x"], seen["y"])) for seen in frame.body["objects"])
+    return ((seen["track_id"], seen["class"], _box(*_place_of(seen))) for seen in frame.body["objects"])
 
 
 def _shares(box: Box) -> dict[str, float]:
@@ -77,7 +79,8 @@ def _frigate(track: Message) -> list[bytes]:
             path.append((place, t))
     after = {"id": body["track_id"], "camera": track.camera, "label": body["class"], "false_positive": False}
     after |= {"start_time": body["t"][0], "frame_time": track.time, "end_time": track.time}
-    after |= {"box": [round(edge) for edge in _box(body["x"][-1], body["y"][-1])], "path_data": path}
+    last_box = _box(*(column[-1] for column in _place_of(body)))
+    after |= {"box": [round(edge) for edge in last_box], "path_data": path}
     return [_json({"type": "end", "before": after | {"end_time": None}, "after": after})]
 
 
@@ -91,8 +94,8 @@ def _axis_frames(frame: Message) -> list[bytes]:
 
 def _axis_tracks(track: Message) -> list[bytes]:
     body = track.body
-    points = zip(body["t"], body["x"], body["y"], strict=True)
-    path = [{"timestamp": _instant(t), "bounding_box": _shares(_box(x, y))} for t, x, y in points]
+    points = zip(body["t"], *_place_of(body), strict=True)
+    path = [{"timestamp": _instant(t), "bounding_box": _shares(_box(*place))} for t, *place in points]
     classes = [{"type": body["class"], "score": 0.9}]
     return [_json({"channel_id": 1, "id": body["track_id"], "classes": classes, "path": path})]
 
@@ -108,11 +111,10 @@ def _onvif(frame: Message) -> list[bytes]:
 
 
 def _dlstreamer(frame: Message) -> list[bytes]:
-    size = {"w": round(BOX_WIDTH), "h": round(BOX_HEIGHT)}
-    objects = [
-        {"id": track_id, "roi_type": label, "x": round(box[0]), "y": round(box[1]), **size}
-        for track_id, label, box in _boxes(frame)
-    ]
+    objects = []
+    for track_id, label, box in _boxes(frame):
+        left, top, right, bottom = map(round, box)
+        objects.append({"id": track_id, "roi_type": label, "x": left, "y": top, "w": right - left, "h": bottom - top})
     times = {"timestamp": round(frame.time % 86_400 * 1e9), "system_timestamp": _instant(frame.time)}
     resolution = {"width": FRAME_WIDTH, "height": FRAME_HEIGHT}
     return [_json({"source": frame.camera, **times, "resolution": resolution, "objects": objects})]
@@ -139,7 +141,7 @@ _WRITERS = {
     "axis-tracks": Writer("tracks", _axis_tracks),
     "onvif": Writer("frames", _onvif),
     "dlstreamer": Writer("frames", _dlstreamer),
-    "scenescape": Writer("frames", _scenescape),
+    "scenescape": Writer("frames", _scenescape, boxes=False),
 }
 
 
@@ -148,8 +150,12 @@ def writer_for(format_name: str, send: str = "frames", msgpack: bool = False, na
     if format_name != "wayfield":
         return _WRITERS[format_name]
     encode = msgspec.msgpack.encode if msgpack else _json
-    return Writer(send, lambda message: [encode(message.body | {"camera": message.camera} if named else message.body)])
+
+    def write(message: Message) -> list[bytes]:
+        return [encode(message.body | {"camera": message.camera} if named else message.body)]
+
+    return Writer(send, write, boxes=False)
 
 
 def messages_of(writer: Writer, hub: Hub, witness: Witness | None = None) -> Iterator[Message]:
-    return (frame_messages if writer.send == "frames" else track_messages)(hub, witness)
+    return (frame_messages if writer.send == "frames" else track_messages)(hub, witness, writer.boxes)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from wayfield.simulator.camera import FRAME_HEIGHT, FRAME_WIDTH, cameras_of
+from wayfield.simulator.camera import FRAME_HEIGHT, FRAME_WIDTH, Camera, cameras_of
 from wayfield.simulator.hub import Hub
 from wayfield.simulator.traffic import SimulatedTrack, Traffic, simulate
 
@@ -19,23 +19,26 @@ class Message(NamedTuple):
     body: dict[str, Any]
 
 
-def track_messages(hub: Hub, witness: Witness | None = None) -> Iterator[Message]:
+def track_messages(hub: Hub, witness: Witness | None = None, boxes: bool = False) -> Iterator[Message]:
     """One message for each track, in time order. `witness` sees every track, with its truth."""
+    cameras = {camera.name: camera for camera in cameras_of(hub)} if boxes else {}
     for track in simulate(hub):
         if witness:
             witness(track)
         path = {"t": track.t.tolist(), "x": track.x.tolist(), "y": track.y.tolist()}
+        if boxes:
+            path["box_width"], path["box_height"] = _box_sizes(cameras[track.camera], track)
         yield Message(
             path["t"][-1], track.camera, {"track_id": track.track_id, "class": track.object_class, **path, **SIZE}
         )
 
 
-def frame_messages(hub: Hub, witness: Witness | None = None) -> Iterator[Message]:
+def frame_messages(hub: Hub, witness: Witness | None = None, boxes: bool = False) -> Iterator[Message]:
     """One message for each frame with something in it, in time order."""
-    return heapq.merge(*(_frames(Traffic(hub, camera), witness) for camera in cameras_of(hub)))
+    return heapq.merge(*(_frames(Traffic(hub, camera), witness, boxes) for camera in cameras_of(hub)))
 
 
-def _frames(traffic: Traffic, witness: Witness | None) -> Iterator[Message]:
+def _frames(traffic: Traffic, witness: Witness | None, boxes: bool) -> Iterator[Message]:
     frames: defaultdict[float, list[dict[str, Any]]] = defaultdict(list)
 
     def complete_before(limit: float) -> Iterator[Message]:
@@ -48,4 +51,11 @@ def _frames(traffic: Traffic, witness: Witness | None) -> Iterator[Message]:
         yield from complete_before(float(track.t[0]))
         for t, x, y in zip(track.t.tolist(), track.x.tolist(), track.y.tolist(), strict=True):
             frames[t].append({"track_id": track.track_id, "class": track.object_class, "x": x, "y": y})
+        if boxes:
+            for t, width, height in zip(track.t.tolist(), *_box_sizes(traffic.camera, track), strict=True):
+                frames[t][-1].update(box_width=width, box_height=height)
     yield from complete_before(float("inf"))
+
+
+def _box_sizes(camera: Camera, track: SimulatedTrack) -> list[list[float]]:
+    return [sizes.tolist() for sizes in camera.box_sizes(track.object_class, track.y)]
