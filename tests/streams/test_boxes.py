@@ -91,7 +91,8 @@ def test_a_point_that_is_held_back_keeps_its_size(send, xs, kept):
 
 def test_a_track_that_takes_an_ended_ones_slot_keeps_its_sizes():
     bodies = frames(range(700, 1000, 2))
-    bodies[0]["objects"].insert(0, seen(104, "brief"))
+    for body in bodies[:3]:
+        body["objects"].insert(0, seen(104, "brief"))
     tracks = tracks_of(batch(bodies), Camera("gate", CameraSettings(idle_timeout=1)))
     assert len(tracks) == 2 and have_their_sizes(tracks)
 
