@@ -58,7 +58,7 @@ def measure(hub, counts, delays, confusions):
             continue
         counts[row]["alerts"] += 1
         counts[row]["false"] += not truth.anomaly
-        if truth.anomaly == event.kind == "wrong_way":
+        if truth.anomaly == event.kind == "wrong_way" and not event.updates:
             delays[row].append((time - truth.onset) / (truth.end - truth.onset))
         if truth.anomaly and (setup, event.track_id) not in alerted:
             alerted.add((setup, event.track_id))

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clustering.anomalies.baseline import CELL_WIDTH, cell_centres, long_stays
-from clustering.anomalies.detectors import DETECTION, DETECTORS
+from clustering.anomalies.detection import DETECTION, DETECTORS
 from clustering.anomalies.explaining import explain
+from clustering.anomalies.scoring import warm_up_of
 from clustering.arrays import Array, Record
 from clustering.learning import (
+    JUDGE,
     OUTCOME,
     Outcomes,
     likeliest_route,
@@ -37,9 +39,9 @@ class Judged(NamedTuple):
 
     entry: int
     verdict: Verdict | Exception  # a track that cannot be judged does not stop the others
-    warm: bool = False  # the model could have flagged it
     merge_due_in: "ClassModel | None" = None
     move: Move | None = None  # that this track showed
+    has_route: bool = True  # or else the model only judged it, for a related class
 
 
 def _room_for(tracks: int) -> Outcomes:
@@ -54,39 +56,42 @@ class ClassModel:
         self._outcome = _room_for(1)
         self._name_routes()
 
-    def take(self, track: Track, ended: bool, learn: bool) -> tuple[Verdict, bool, bool]:
+    def take(self, track: Track, ended: bool, learn: bool, jobs: int) -> tuple[Verdict, bool, bool]:
         """The verdict, whether it is time to regroup, and whether the view has moved."""
-        out = self._outcome
-        take_track(self._tables, self._parameters, track.t, track.x, track.y, ended, learn, out)
-        *match, score, _, flagged, scene_changed, merge_is_due, moved, _ = out.table.item(0)
+        out, columns = self._outcome, (track.t, track.x, track.y, track.width, track.height)
+        take_track(self._tables, self._parameters, *columns, ended, learn, jobs, out)
+        *match, score, watched, flagged, scene_changed, merge_is_due, moved, _ = out.table.item(0)
         findings = explain(out.detections[0], float(track.t[0]), self._ids) if flagged else ()
-        return self._verdict(match, score, findings, scene_changed), merge_is_due, moved
+        return self._verdict(match, score, findings, scene_changed, watched), merge_is_due, moved
 
-    def take_many(self, tracks: TrackColumns, indices: Array, learn: bool) -> Iterator[Judged]:
+    def take_many(self, tracks: TrackColumns, indices: Array, learn: bool, jobs: Array) -> Iterator[Judged]:
         """Where a merge is due, regroup before asking for the next."""
         out = _room_for(len(indices))
         while len(indices):
             failure, out.progress[:] = None, 0
             try:
-                take_tracks(self._tables, self._parameters, tracks.entries, tracks.points, indices, learn, out)
+                take_tracks(self._tables, self._parameters, tracks.entries, tracks.points, indices, learn, jobs, out)
             except (ArithmeticError, ValueError, LookupError) as error:
                 if not out.progress.any():  # no track is to blame
                     raise
                 failure = error
             taken, filled = out.progress.tolist()
-            for row, (*match, score, warm, flagged, changed, due, moved, index) in enumerate(
+            for row, (*match, score, watched, flagged, changed, due, moved, index) in enumerate(
                 out.table[:filled].tolist()
             ):
                 verdict: Verdict | Exception
                 try:
                     start = float(tracks.points_of(index)[0, 0]) if flagged else 0.0
                     findings = explain(out.detections[row], start, self._ids) if flagged else ()
-                    verdict = self._verdict(match, score, findings, changed)
+                    verdict = self._verdict(match, score, findings, changed, watched)
                 except Exception as error:
                     verdict = error
-                yield Judged(index, verdict, bool(warm), self if due else None, self._move() if moved else None)
+                yield Judged(
+                    index, verdict, self if due else None, self._move() if moved else None, jobs.item(index) != JUDGE
+                )
             if failure:
-                yield Judged(int(indices[taken - 1]), failure)
+                index = int(indices[taken - 1])
+                yield Judged(index, failure, has_route=jobs.item(index) != JUDGE)
             indices = indices[taken:]
 
     def route_of(self, track: Track) -> str | None:
@@ -162,9 +167,14 @@ class ClassModel:
     def census(self) -> Census:
         tables, parameters = self._tables, self._parameters[0]
         weights = tables.clusters["weight"][: tables.cluster_header["count"][0]]
-        tracks, mature = int(tables.age["tracks"][0]), int(np.count_nonzero(weights >= parameters["route_min_tracks"]))
-        warm_up = (tracks - int(tables.scene_change["changed_at_track"][0])) / max(int(parameters["warm_up_tracks"]), 1)
-        return Census(tracks, len(weights), mature, len(self._ids), min(warm_up, 1.0))
+        mature = int(np.count_nonzero(weights >= parameters["route_min_tracks"]))
+        warm_up = warm_up_of(parameters, tables.age[0], tables.scene_change[0])
+        return Census(self.tracks, len(weights), mature, len(self._ids), warm_up)
+
+    @property
+    def tracks(self) -> int:
+        """Those of its own class that it has learned."""
+        return int(self._tables.age["tracks"][0] - self._tables.baseline_header["tracks_of_others"][0])
 
     def stored(self) -> StoredTables:
         return store_tables(in_use(self._tables))
@@ -172,10 +182,14 @@ class ClassModel:
     def _move(self) -> Move:
         return Move(self.object_class, *self._tables.shift[["moved_x", "moved_y", "moved_at"]].item(0))
 
-    def _verdict(self, match: list[Any], score: float, findings: tuple[Any, ...], scene_changed: int) -> Verdict:
+    def _verdict(
+        self, match: list[Any], score: float, findings: tuple[Any, ...], changed: int, watched: int
+    ) -> Verdict:
         ids, (route, second, third, confidence) = self._ids, match
         alternatives = () if second < 0 else (ids[second],) if third < 0 else (ids[second], ids[third])
-        return Verdict(ids[route] if route >= 0 else None, score, confidence, alternatives, findings, scene_changed > 0)
+        return Verdict(
+            ids[route] if route >= 0 else None, score, confidence, alternatives, findings, changed > 0, watched > 0
+        )
 
     def _live_routes(self) -> Array:
         return self._tables.routes[: self._tables.route_header["live"][0]]

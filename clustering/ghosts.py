@@ -1,6 +1,6 @@
 """Ghosts: tracks that neither move nor last. They are most likely false detections, and have nothing to teach."""
 
-from clustering.anomalies.detectors import SHORTEST_LOITERING
+from clustering.anomalies.stay_detectors import SHORTEST_LOITERING
 from clustering.arrays import Array
 from clustering.geometry.lines import length_of, norm
 from clustering.geometry.path import MIN_TRACK_LENGTH

@@ -6,9 +6,11 @@ import numpy as np
 
 from clustering.age import count_track
 from clustering.anomalies.baseline import fade_baseline, rescale_baseline
-from clustering.anomalies.detectors import DETECTORS, WRONG_WAY, Movement, detect, movement_of
+from clustering.anomalies.detection import DETECTORS, WRONG_WAY
+from clustering.anomalies.detectors import detect
+from clustering.anomalies.movement import Movement, movement_of
 from clustering.anomalies.scene_change import has_scene_changed, start_relearning
-from clustering.anomalies.scoring import flag, learn_what_is_usual, overall_score
+from clustering.anomalies.scoring import flag, learn_what_is_usual, overall_score, warm_up_of
 from clustering.arrays import Array, Record
 from clustering.clusters.clusterer import cluster_track, merge_periodically
 from clustering.clusters.statistics import cluster_of, rescale_cluster
@@ -23,11 +25,16 @@ from clustering.routes.finding import find_routes
 from clustering.routes.identity import Succession, adopt_routes
 from clustering.routes.matching import Match, match_route, route_gone_against
 from clustering.routes.shift import RECENT_TRACKS, find_shift, note_fit
+from clustering.settings import FIRST_SHARE
+from clustering.sightings import Sightings
 from clustering.state.tables import f8, i8, record_type
 
 MIN_CLUSTERED_LENGTH = 0.08  # Tuned.
 # Chosen: an open track is taken to be on a pinned route once it is this long and this sure.
 SURE_LENGTH, SURE_CONFIDENCE = 0.15, 0.9
+
+# What a model does with a track. Of related classes, each finds its own routes, and one judges for them all.
+FIND_ROUTE, JUDGE = 1, 2
 
 OUTCOME = record_type(
     route=i8(),  # this and the next two are rows of the route table, or -1
@@ -35,7 +42,7 @@ OUTCOME = record_type(
     third=i8(),
     confidence=f8(),
     score=f8(),
-    warm=i8(),  # the model could have flagged it
+    watched=i8(),  # the model could have flagged it
     flagged=i8(),
     scene_changed=i8(),
     merge_is_due=i8(),
@@ -57,23 +64,40 @@ TRACKS_TAKEN, OUTCOMES_FILLED = range(2)
 
 @kernel
 def take_track(
-    tables: Tables, parameters: Array, t: Array, x: Array, y: Array, ended: bool, learn: bool, out: Outcomes
+    tables: Tables,
+    parameters: Array,
+    t: Array,
+    x: Array,
+    y: Array,
+    width: Array,
+    height: Array,
+    ended: bool,
+    learn: bool,
+    jobs: int,
+    out: Outcomes,
 ) -> None:
     """A track that is its object's whole journey."""
     model = model_of(tables, parameters)
-    path = _take_track(model, t, x, y, ended, learn, out, 0)
-    if learn and not is_ghost(path, t, x, y):
+    path = _take_track(model, Sightings(t, x, y, width, height, 0.0), ended, learn, jobs, out, 0)
+    if learn and jobs & FIND_ROUTE and not is_ghost(path, t, x, y):
         _learn_journey(model, path, t, out.table[0])
 
 
 @kernel
 def take_tracks(
-    tables: Tables, parameters: Array, entries: Array, points: Array, indices: Array, learn: bool, out: Outcomes
+    tables: Tables,
+    parameters: Array,
+    entries: Array,
+    points: Array,
+    indices: Array,
+    learn: bool,
+    jobs: Array,
+    out: Outcomes,
 ) -> None:
     """Take some of a TrackColumns' tracks and journeys, up to the first after which the routes change.
 
     An open track is never learned, and has no outcome unless it is flagged or on a pinned route. `out.progress` starts
-    at 0, and says how far it has got, also if it fails.
+    at 0, and says how far it has got, also if it fails. `jobs` has a value for each entry.
     """
     model, progress = model_of(tables, parameters), out.progress
     for index in indices:
@@ -81,10 +105,15 @@ def take_tracks(
         entry, row = entries[index], progress[OUTCOMES_FILLED]
         span = slice(entry.first, entry.stop)
         t, x, y = points[0, span], points[1, span], points[2, span]
+        track, job = Sightings(t, x, y, points[3, span], points[4, span], entry.stood_before), jobs[index]
         if entry.is_journey:
             _take_journey(model, t, x, y, learn, out.table[row])
-        elif entry.ended or _would_flag(model, t, x, y) or _is_on_pinned_route(model, t, x, y):
-            _take_track(model, t, x, y, entry.ended != 0, learn and entry.ended != 0, out, row)
+        elif (
+            entry.ended
+            or (job & JUDGE and _would_flag(model, track))
+            or (job & FIND_ROUTE and _is_on_pinned_route(model, t, x, y))
+        ):
+            _take_track(model, track, entry.ended != 0, learn and entry.ended != 0, job, out, row)
         else:
             continue
         out.table[row].index = index
@@ -122,15 +151,23 @@ def merge_and_regroup(tables: Tables, parameters: Array) -> Succession:
 
 
 @kernel
-def _take_track(model: Model, t: Array, x: Array, y: Array, ended: bool, learn: bool, out: Outcomes, row: int) -> Array:
+def _take_track(model: Model, track: Sightings, ended: bool, learn: bool, jobs: int, out: Outcomes, row: int) -> Array:
     """Judge a track, and only then learn it, so that it cannot vouch for itself. Gives its path as it was learned."""
-    outcome, movement = out.table[row], movement_of(model.scale, model.baseline, t, x, y)
+    t, x, y, outcome, movement = (
+        track.t,
+        track.x,
+        track.y,
+        out.table[row],
+        movement_of(model.scale, model.baseline, track),
+    )
     match = match_route(_live_routes(model), movement.path, ended)
     _begin_outcome(outcome, match)
-    detections = detect(model.baseline, movement)
-    outcome.warm = _is_warm(model)
-    outcome.flagged = flag(model.ranks, model.parameters.flag_score if outcome.warm else np.inf, detections)
-    outcome.score = overall_score(model.ranks, detections)
+    detections = detect(model.scale, model.age, model.baseline, movement)
+    warm_up = warm_up_of(model.parameters, model.age, model.scene_change)
+    if jobs & JUDGE:
+        outcome.watched = warm_up >= FIRST_SHARE
+        outcome.flagged = _flag(model, detections)
+        outcome.score = overall_score(model.ranks, detections, len(movement.bodies) > 0)
     if outcome.flagged:
         _locate(model, movement, detections, match.route)
         for k in range(DETECTORS):
@@ -139,11 +176,17 @@ def _take_track(model: Model, t: Array, x: Array, y: Array, ended: bool, learn: 
         return movement.path
     scale_before = model.scale.breadth
     path = _learn_scale(model, movement.path, t, x, y)
-    if not is_ghost(path, t, x, y):
-        count_track(model.age, t[-1])
-        if scale_before == model.scale.breadth:  # or its steps were measured in another
-            learn_what_is_usual(model.baseline, model.ranks, model.parameters, model.age, movement, detections)
+    if is_ghost(path, t, x, y):
+        return path
+    count_track(model.age, t[-1])
+    if jobs & FIND_ROUTE:
         outcome.view_moved = length_of(path) >= MIN_CLUSTERED_LENGTH and _follow_view(model, path, match, t[0])
+    else:
+        model.baseline.header.tracks_of_others += 1
+    if not jobs & JUDGE:
+        model.scene_change.changed_at_track = model.age.tracks  # should it ever judge for itself, it warms up first
+    elif scale_before == model.scale.breadth:  # or its steps were measured in another
+        learn_what_is_usual(model.baseline, model.ranks, model.parameters, model.age, warm_up, movement, detections)
         outcome.scene_changed = len(movement.steps) > 0 and _follow_change(model, detections, match.route)
     return path_of(model.scale, t, x, y, PATH_STEP) if outcome.view_moved else path
 
@@ -164,7 +207,7 @@ def _take_journey(model: Model, t: Array, x: Array, y: Array, learn: bool, outco
 def _begin_outcome(outcome: Record, match: Match) -> None:
     outcome.route, outcome.confidence, outcome.second, outcome.third, _ = match
     outcome.score = 0.0
-    outcome.warm = outcome.flagged = outcome.scene_changed = outcome.merge_is_due = outcome.view_moved = False
+    outcome.watched = outcome.flagged = outcome.scene_changed = outcome.merge_is_due = outcome.view_moved = False
 
 
 @kernel
@@ -231,11 +274,14 @@ def _is_on_pinned_route(model: Model, t: Array, x: Array, y: Array) -> bool:
 
 
 @kernel
-def _would_flag(model: Model, t: Array, x: Array, y: Array) -> bool:
-    if not _is_warm(model):
-        return False
-    detections = detect(model.baseline, movement_of(model.scale, model.baseline, t, x, y))
-    return flag(model.ranks, model.parameters.flag_score, detections)
+def _would_flag(model: Model, track: Sightings) -> bool:
+    return _flag(model, detect(model.scale, model.age, model.baseline, movement_of(model.scale, model.baseline, track)))
+
+
+@kernel
+def _flag(model: Model, detections: Array) -> bool:
+    warm_up = warm_up_of(model.parameters, model.age, model.scene_change)
+    return flag(model.ranks, model.parameters.flag_score, warm_up, detections)
 
 
 @kernel
@@ -263,11 +309,6 @@ def _follow_scene(model: Model) -> None:
             rescale_route(model.routes.table[i], rescaling)
         rescale_baseline(model.baseline, rescaling)
         model.shift.cusum, model.shift.run = 0.0, 0  # the lines that it holds are in the old scale
-
-
-@kernel
-def _is_warm(model: Model) -> bool:
-    return bool(model.age.tracks - model.scene_change.changed_at_track >= model.parameters.warm_up_tracks)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """One camera's routes, learned a track at a time."""
 
-import heapq
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
@@ -10,10 +9,13 @@ import numpy as np
 
 from clustering.arrays import Array
 from clustering.class_model import ClassModel, Judged
+from clustering.classes import OTHER_CLASS, choose_judges, merged_class
+from clustering.learning import FIND_ROUTE, JUDGE
 from clustering.parameters import parameters_of
 from clustering.results import Census, Route, RouteChange, Stay, Verdict
 from clustering.routes.ids import RouteIds, route_id
 from clustering.settings import ModelSettings
+from clustering.sharing import combined, take_in_turn
 from clustering.state import documents
 from clustering.state.documents import UnreadableState
 from clustering.state.tables import StoredTables
@@ -21,7 +23,6 @@ from clustering.track import Track
 from clustering.track_columns import TrackColumns
 
 MAX_CLASSES = 12  # Chosen: more than trackers tell apart at a transport hub
-OTHER_CLASS = "other"
 MAX_PENDING_CHANGES = 1000  # Chosen: bounds the memory of a caller who never asks for them
 UNKNOWN = Verdict(None, 0.0)
 
@@ -29,6 +30,7 @@ UNKNOWN = Verdict(None, 0.0)
 class ModelState(msgspec.Struct):
     ids: RouteIds = msgspec.field(default_factory=RouteIds)
     classes: dict[str, StoredTables] = {}
+    judges: dict[str, str] = {}  # for each class, the one whose model judges it
 
 
 class RouteModel:
@@ -48,18 +50,19 @@ class RouteModel:
         self.around_merge: Callable[[], AbstractContextManager[object]] = nullcontext  # lets a caller time merges
         self._parameters = parameters_of(self.settings)
         self._classes: dict[str, ClassModel] = {}
+        self._judges: dict[str, str] = {}
         self._ids = RouteIds()
         self._changes: list[RouteChange] = []
 
     def assign(self, track: Track, ended: bool = True) -> Verdict:
         """Judge a track. Changes nothing. For one that has not `ended`, the route is the one that it is likely on."""
         model = self._model_of(track.object_class)
-        return model.take(track, ended, False)[0] if model else UNKNOWN
+        return self._take(model, track, ended, False)[0] if model else UNKNOWN
 
     def update(self, track: Track) -> Verdict:
         """Judge a track as `assign` does, then learn from it."""
         model = self._model_of(track.object_class) or self._add_class(track.object_class)
-        verdict, due, moved = model.take(track, True, True)
+        verdict, due, moved = self._take(model, track, True, True)
         if moved:
             self._announce(model)
         if due:
@@ -104,14 +107,20 @@ class RouteModel:
         """The present routes, class by class, busiest first."""
         return [route for model in self._classes.values() for route in model.routes()]
 
+    def warming_classes(self) -> dict[str, float]:
+        """Each class that is warming up, and how far it has got. Below 0.1 none of its tracks is flagged."""
+        shares = {name: self._classes[judge].census().warm_up for name, judge in self._judges.items()}
+        return {name: share for name, share in shares.items() if share < 1}
+
     def stays(self) -> list[Stay]:
         """Where objects stand."""
         return [stay for model in self._classes.values() for stay in model.stays()]
 
     def regroup(self) -> None:
         """Merge the clusters and work out the routes now, without waiting for the next periodic merge."""
-        for model in self._classes.values():
-            self._regroup(model)
+        for model in list(self._classes.values()):
+            if model.object_class in self._judges:
+                self._regroup(model)
 
     def pin(self, route: str, pinned: bool = True) -> bool:
         """Keep a route however little it is used, or stop doing so. False if there is no such route."""
@@ -136,7 +145,7 @@ class RouteModel:
         other = RouteModel.from_state(state, self.settings)
         before = self._known_routes()
         numbers = self._ids.adopt(other._ids, other._known_routes(), before)
-        self._classes = other._classes
+        self._classes, self._judges = other._classes, other._judges
         for model in self._classes.values():
             model.renumber(numbers)
         after, known = self._known_routes(), {route.id for route in before.values()}
@@ -156,7 +165,7 @@ class RouteModel:
 
     def state(self) -> ModelState:
         ids = RouteIds(self._ids.last, dict(self._ids.fingerprints))
-        return ModelState(ids, {name: model.stored() for name, model in self._classes.items()})
+        return ModelState(ids, {name: model.stored() for name, model in self._classes.items()}, dict(self._judges))
 
     @classmethod
     def from_state(cls, state: ModelState, settings: ModelSettings | None = None) -> Self:
@@ -165,6 +174,7 @@ class RouteModel:
         model._classes = {name: ClassModel(name, model._parameters, stored) for name, stored in state.classes.items()}
         if not all(model._ids.fingerprints.keys() >= set(one.numbers()) for one in model._classes.values()):
             raise ValueError("a route has an id that was never given out")
+        model._choose_judges(state.judges)
         return model
 
     def to_bytes(self) -> bytes:
@@ -180,10 +190,25 @@ class RouteModel:
             raise UnreadableState(f"The model cannot be opened: {error}.") from error
 
     def _model_of(self, object_class: str) -> ClassModel | None:
-        model = self._classes.get(object_class)
+        model = self._classes.get(
+            merged_class(object_class, self.settings) if self.settings.merge_classes else object_class
+        )
         if model is None and len(self._classes) >= MAX_CLASSES:
             return self._classes.get(OTHER_CLASS)
         return model
+
+    def _judge_of(self, model: ClassModel) -> ClassModel:
+        return self._classes[self._judges.get(model.object_class, model.object_class)]
+
+    def _choose_judges(self, so_far: dict[str, str]) -> None:
+        tracks = {name: model.tracks for name, model in self._classes.items()}
+        self._judges = choose_judges(so_far, tracks, self.settings)
+
+    def _take(self, model: ClassModel, track: Track, ended: bool, learn: bool) -> tuple[Verdict, bool, bool]:
+        if (judge := self._judge_of(model)) is model:
+            return model.take(track, ended, learn, FIND_ROUTE | JUDGE)
+        routed, due, moved = model.take(track, ended, learn, FIND_ROUTE)
+        return combined(routed, judge.take(track, ended, learn, JUDGE)[0]), due, moved
 
     def _known_routes(self) -> dict[int, Route]:
         return {number: route for model in self._classes.values() for number, route in model.known_routes().items()}
@@ -191,11 +216,8 @@ class RouteModel:
     def _interleaved(
         self, tracks: TrackColumns, by_model: dict[ClassModel | None, Array], unjudged: list[int], learn: bool
     ) -> Iterator[Judged]:
-        """Each class's tracks go to its model together, and come back in their first order."""
-        classes = [model.take_many(tracks, indices, learn) for model, indices in by_model.items() if model]
-        if unjudged:
-            classes.append(Judged(index, UNKNOWN) for index in unjudged)
-        for judged in classes[0] if len(classes) == 1 else heapq.merge(*classes):
+        work = [(model, self._judge_of(model), indices) for model, indices in by_model.items() if model]
+        for judged in take_in_turn(tracks, work, [Judged(index, UNKNOWN) for index in unjudged], learn):
             if judged.move:
                 self._announce(self._classes[judged.move.object_class])
             if judged.merge_due_in:
@@ -215,8 +237,9 @@ class RouteModel:
         return {model: indices[mask] for model, mask in chosen.items()}
 
     def _add_class(self, object_class: str) -> ClassModel:
-        name = object_class if len(self._classes) < MAX_CLASSES else OTHER_CLASS
+        name = merged_class(object_class, self.settings) if len(self._classes) < MAX_CLASSES else OTHER_CLASS
         self._classes[name] = ClassModel(name, self._parameters)
+        self._choose_judges(self._judges)
         return self._classes[name]
 
     def _announce(self, model: ClassModel) -> None:
@@ -225,5 +248,7 @@ class RouteModel:
     def _regroup(self, model: ClassModel) -> None:
         with self.around_merge():
             self._changes += model.regroup(self._ids.new)
+        for name in [name for name in self._classes if name not in self._judges]:  # the settings have merged it away
+            self._changes += [RouteChange("retired", route) for route in self._classes.pop(name).routes()]
         del self._changes[:-MAX_PENDING_CHANGES]
         self._ids.forget_old(number for one in self._classes.values() for number in one.numbers())

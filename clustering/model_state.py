@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from clustering.age import AGE
-from clustering.anomalies.detectors import DETECTORS
-from clustering.anomalies.state import BASELINE_HEADER, CELL, GRID, RANKS, SCENE_CHANGE, Baseline
+from clustering.anomalies.detection import DETECTORS
+from clustering.anomalies.state import BASELINE_HEADER, CELL, GRID, RANKS, SCENE_CHANGE, USUAL_BODY, Baseline
 from clustering.arrays import Array, Record
 from clustering.clusters.state import CLUSTER, CLUSTER_HEADER, MAX_CLUSTERS, MAX_VECTORS, Clusters
 from clustering.geometry.scale import SCALE
@@ -36,6 +36,7 @@ class Tables(NamedTuple):
     routes: Annotated[Array, ROUTE, ROUTE_ROWS]
     baseline_header: Annotated[Array, BASELINE_HEADER, 1]
     baseline: Annotated[Array, CELL, GRID * GRID]
+    bodies: Annotated[Array, USUAL_BODY, 1]
     ranks: Annotated[Array, RANKS, DETECTORS]
     scene_change: Annotated[Array, SCENE_CHANGE, 1]
     shift: Annotated[Array, SHIFT, 1]
@@ -63,7 +64,7 @@ def model_of(tables: Tables, parameters: Array) -> Model:
         tables.scale[0],
         Clusters(tables.cluster_header[0], tables.clusters),
         Routes(tables.route_header[0], tables.routes),
-        Baseline(tables.baseline_header[0], tables.baseline),
+        Baseline(tables.baseline_header[0], tables.baseline, tables.bodies[0]),
         tables.ranks,
         tables.scene_change[0],
         tables.shift[0],

@@ -1,8 +1,10 @@
 """What a route model tells its caller. Positions and widths are in the units of the tracks."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-Kind = Literal["wrong_way", "off_route", "erratic", "too_fast", "loitering"]
+Kind = Literal["wrong_way", "off_route", "erratic", "too_fast", "loitering", "lying_down", "odd_shape"]
+Severity = Literal["low", "medium", "high", "critical"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 Point = tuple[float, float]
 
 
@@ -16,6 +18,7 @@ class Finding(NamedTuple):
     y: float
     evidence: str  # a clause such as "moved 3.1 times as fast as is usual here"
     route: str | None  # the route concerned, which for a wrong way is the one gone against
+    severity: Severity = "low"  # by its kind and size, whatever its score
 
 
 class Verdict(NamedTuple):
@@ -27,6 +30,7 @@ class Verdict(NamedTuple):
     alternatives: tuple[str, ...] = ()  # other routes that fit, likeliest first
     findings: tuple[Finding, ...] = ()  # the most telling first; empty unless the track is flagged
     scene_changed: bool = False  # with this track, `update` concluded that the scene is not what it was
+    watched: bool = False  # enough tracks like it had been seen for it to be flagged
 
     @property
     def anomaly(self) -> Kind | None:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+FIRST_SHARE = 0.1  # Chosen: of the warm-up, in which nothing is flagged
+
 
 def setting(default: Any, help: str) -> Any:
     """A dataclass field whose help text feeds the command line and the docs."""
@@ -34,8 +36,18 @@ class ModelSettings:
     retire_after_days: float = setting(
         10.0, "A route retires once it is unused for this many days and the tracks above."
     )
-    warm_up_tracks: int = setting(200, "Tracks of a class that a camera must learn before it flags any.")
+    warm_up_tracks: int = setting(
+        200,
+        "Tracks that a camera must learn before it flags slight anomalies. It flags large ones after a tenth of these.",
+    )
     flag_share: float = setting(0.01, "The share of ordinary tracks that may be flagged as anomalies.")
+    related_classes: tuple[str, ...] = setting(
+        ("person+human+pedestrian", "vehicle+car+van+truck+bus+taxi", "bike+bicycle+cyclist+motorcycle+motorbike"),
+        "Classes that share what is usual, joined by +. Each keeps its own routes.",
+    )
+    merge_classes: tuple[str, ...] = setting(
+        (), "CLASS=OTHER learns a class as another, routes included. In CLASS, * matches anything."
+    )
 
     def __post_init__(self) -> None:
         require_between("match_distance", self.match_distance, 0.001, 2)
@@ -46,3 +58,6 @@ class ModelSettings:
         require_between("retire_after_days", self.retire_after_days, 0, 36_500)
         require_between("warm_up_tracks", self.warm_up_tracks, 0, 1e12)
         require_between("flag_share", self.flag_share, 0, 0.5)
+        for entry in self.merge_classes:
+            if "=" not in entry:
+                raise ValueError(f"merge_classes has {entry!r}, but needs two classes, such as truck=car")

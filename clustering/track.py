@@ -7,14 +7,28 @@ from clustering.arrays import Array
 from clustering.jit import kernel
 
 LARGEST_VALUE = 1e15  # Derived: a double still counts whole units there
+_NO_BOXES = np.empty(0)
 
 
 class Track:
-    """Where one object was seen: times in seconds, in order, and positions in any unit."""
+    """Where one object was seen: times in seconds, in order, and positions in any unit.
 
-    __slots__ = ("object_class", "t", "x", "y")
+    `width` and `height` are the sizes of its boxes, or 0 where it has none. Give them only if x and y are the middle of
+    each box's bottom edge, with y growing downwards.
+    """
 
-    def __init__(self, t: ArrayLike, x: ArrayLike, y: ArrayLike, object_class: str = "") -> None:
+    __slots__ = ("height", "object_class", "t", "width", "x", "y")
+
+    def __init__(
+        self,
+        t: ArrayLike,
+        x: ArrayLike,
+        y: ArrayLike,
+        object_class: str = "",
+        *,
+        width: ArrayLike | None = None,
+        height: ArrayLike | None = None,
+    ) -> None:
         self.t, self.x, self.y = _column(t, "t"), _column(x, "x"), _column(y, "y")
         self.object_class = object_class
         if not len(self.t) == len(self.x) == len(self.y) > 0:
@@ -27,6 +41,9 @@ class Track:
                 f"point {bad} is t={self.t[bad]}, x={self.x[bad]}, y={self.y[bad]}: "
                 f"values must be numbers within ±{LARGEST_VALUE:g}, and t must not go back"
             )
+        self.width = self.height = _NO_BOXES
+        if width is not None or height is not None:
+            self.width, self.height = _sizes(width, "width", len(self)), _sizes(height, "height", len(self))
 
     def __len__(self) -> int:
         return len(self.t)
@@ -41,6 +58,15 @@ def _column(values: ArrayLike, name: str) -> Array:
     if column.ndim != 1:
         raise ValueError(f"{name} must be a flat sequence of numbers, not one of shape {column.shape}")
     return column
+
+
+def _sizes(values: ArrayLike | None, name: str, count: int) -> Array:
+    sizes = _NO_BOXES if values is None else _column(values, name)
+    if len(sizes) != count:
+        raise ValueError(f"{name} must have a value for each of the {count} points, not {len(sizes)}")
+    if not 0 <= sizes.min() <= sizes.max() <= LARGEST_VALUE:
+        raise ValueError(f"{name} must hold numbers from 0 to {LARGEST_VALUE:g}, with 0 where there is no box")
+    return sizes
 
 
 @kernel

@@ -11,9 +11,10 @@ class TrackColumns:
     """Nothing in it is checked."""
 
     # A record for each track. Its points run from `first` to `stop`, its class is `names[object_class]`, and
-    # `ended` is 0 while it is open. It is an object's whole journey if `is_journey` is set.
+    # `ended` is 0 while it is open. It is an object's whole journey if `is_journey` is set. It had stood for
+    # `stood_before` seconds where it begins.
     entries: Array
-    points: Array  # rows of t, x and y
+    points: Array  # rows of t, x, y, width and height
     names: Sequence[str]
 
     def class_of(self, index: int) -> str:

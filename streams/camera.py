@@ -19,6 +19,7 @@ from streams.events import Event
 from streams.pipeline.alert.stage import AlertPolicy
 from streams.pipeline.assemble.stage import Assemble
 from streams.pipeline.block import Block, Changes
+from streams.pipeline.confirm.stage import Confirm
 from streams.pipeline.count.stage import CountJourneys
 from streams.pipeline.counts import COUNTS, DISCARDS, totals
 from streams.pipeline.doors.stage import FindDoors
@@ -63,6 +64,7 @@ class Camera:
             self._assemble,  # rows to tracks
             self._stitch,  # tracks to journeys
             self._judge,  # routes and anomalies; then each track and journey is learned
+            Confirm(),  # findings that last
             self._doors,  # entries and exits
             self._label,  # names, and forbidden routes
             self._publish,  # assignments, journeys, notices, and events of routes and doors

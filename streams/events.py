@@ -6,9 +6,8 @@ from typing import Final, Literal
 
 import msgspec
 
-from clustering.results import Kind, Point
+from clustering.results import Kind, Point, Severity
 
-Severity = Literal["low", "medium", "high", "critical"]
 AnomalyKind = Literal[Kind, "forbidden_route"]
 AlertKind = Literal[AnomalyKind, "summary", "surge", "scene_change"]
 FORBIDDEN: Final = "forbidden_route"
@@ -33,6 +32,7 @@ class Assignment(msgspec.Struct, tag="assignment", gc=False):
     score: float
     anomaly: AnomalyKind | None
     route_name: str | None = None
+    watched: bool = True  # enough tracks like it had been seen for it to be flagged
 
 
 class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
@@ -55,6 +55,7 @@ class Anomaly(msgspec.Struct, tag="anomaly", gc=False):
     path: list[Point]
     route_name: str | None = None
     exit: str | None = None  # the door that the track's route leads to
+    updates: str | None = None  # the id of the alert that told of the same anomaly when it was less severe
 
 
 class Summary(msgspec.Struct, tag="summary", gc=False):
@@ -200,11 +201,6 @@ def event_key(event: Event) -> bytes:
 
 def event_id(*parts: str | float) -> str:
     return hashlib.blake2b(_pack(parts), digest_size=16).hexdigest()
-
-
-def severity_of(score: float) -> Severity:
-    """Each step is ten times as rare."""
-    return "low" if score < 3 else "medium" if score < 4 else "high" if score < 5 else "critical"
 
 
 def instant(seconds: float) -> datetime:

@@ -118,9 +118,13 @@ AlertFormat = Literal["json", "ecs", "ocsf", "cef"]
 
 @dataclass(frozen=True)
 class AlertSettings:
-    alerts_per_hour: float = setting(6.0, "A camera's budget of alerts, spent on the rarest. The rest are summed up.")
-    extreme_score: float = setting(5.0, "From this score, an anomaly may also use the allowance for extreme scores.")
-    extreme_alerts_per_hour: float = setting(6.0, "A camera's separate allowance for extreme scores.")
+    alerts_per_hour: float = setting(
+        2.0, "A camera's budget for slight anomalies, spent on the rarest. The rest are summed up."
+    )
+    extreme_score: float | None = setting(
+        None, "From this score, an anomaly counts as strong even if its severity is low."
+    )
+    extreme_alerts_per_hour: float = setting(30.0, "A camera's cap on strong anomalies, for each kind and severity.")
     forbidden_alerts_per_hour: float = setting(60.0, "The separate allowance of each forbidden route.")
     alert_format: AlertFormat = setting("json", "How alerts are written: our own JSON, or a SIEM's format.")
 

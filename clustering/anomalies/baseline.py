@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from clustering.anomalies.bodies import forget_perspective
 from clustering.anomalies.state import GRID, HEADINGS, STAY_BINS, Baseline
 from clustering.arrays import Array
 from clustering.geometry.lines import TINY, X, Y, angle_of, length_of, resampled
@@ -15,11 +16,17 @@ from clustering.state.tables import f4, i4, record_type
 # Tuned.
 CELL_WIDTH = 0.034
 STEP_LENGTH = 0.025
+UNTRODDEN = 0.25  # ground that fewer tracks have crossed is new
+UNTRODDEN_MEMORY = 0.25  # of the tracks so far
 FASTEST_LEARNED = 2.0  # times the usual speed, so that one glitch of the tracker does not raise it
 
 MAX_STEPS = 800  # Chosen: twenty times across the scene
 SHORTEST_STAY = 2.0  # Chosen: seconds; each further bin of stays doubles it
 LONG_STAY = 16.0  # Chosen: seconds; someone who only walks slowly is out of a spot sooner
+RECORD_GROWTH = 1.5  # Chosen: the most that a flagged stay raises the camera's longest by
+RECORD_DELAY = (
+    600.0  # Chosen: seconds before a stay under several ids counts, or it would keep pace with its own record
+)
 HALF_LIFE_TRACKS = 10_000  # Chosen: the same as the clusters'
 FORGOTTEN = 0.02  # Chosen: a cell with less weight is emptied, which keeps stored state small
 
@@ -31,6 +38,7 @@ STEP = record_type(
     heading=f4(),
     speed=f4(),
     turn=f4(),
+    is_doubted=i4(),  # see tracker_faults.py
     evidence=f4(),  # for each detector to use in its turn
     # The rest say what is usual there.
     visits=f4(),
@@ -108,7 +116,17 @@ def look_up(cells: Array, steps: Array) -> None:
 
 @kernel
 def learn_steps(baseline: Baseline, steps: Array, weight: float) -> None:
-    baseline.header.tracks += weight * (len(steps) > 0)
+    scene = baseline.header
+    scene.tracks += weight * (len(steps) > 0)
+    if len(steps):
+        baseline.cells[steps[0].cell].ends += weight
+        baseline.cells[steps[-1].cell].ends += weight
+        untrodden = 0
+        for i in range(len(steps)):
+            untrodden += steps[i].visits < UNTRODDEN
+        scene.untrodden_share += (
+            (untrodden / len(steps) - scene.untrodden_share) * weight / (1 + UNTRODDEN_MEMORY * scene.tracks)
+        )
     weight *= STEP_LENGTH / CELL_WIDTH  # so that a track adds about 1 to each cell that it crosses
     for i in range(len(steps)):
         step = steps[i]
@@ -124,14 +142,24 @@ def learn_steps(baseline: Baseline, steps: Array, weight: float) -> None:
 
 
 @kernel
-def learn_stays(baseline: Baseline, stays: Array, weight: float) -> None:
+def learn_stays(baseline: Baseline, stays: Array, weight: float, now: float) -> None:
+    """A stay that began under another id has been learned as far as it had got."""
+    scene = baseline.header
     for i in range(len(stays)):
-        seconds = stays[i, DEPARTED] - stays[i, ARRIVED]
+        seconds, learned = stays[i, DEPARTED] - stays[i, ARRIVED], max(-stays[i, ARRIVED], 0.0)
         if seconds >= SHORTEST_STAY:
             cell = baseline.cells[cell_at(float(stays[i, X]), float(stays[i, Y]))]
             for k in range(STAY_BINS):
-                if seconds >= SHORTEST_STAY * 2**k:
+                if seconds >= SHORTEST_STAY * 2**k > learned:
                     cell.stays[k] += weight
+            record = seconds if weight == 1 else min(seconds, RECORD_GROWTH * max(scene.longest_stay, LONG_STAY))
+            if learned:
+                scene.recent_stay = max(scene.recent_stay, record)
+            else:
+                scene.longest_stay = max(scene.longest_stay, record)
+    if now - scene.stays_aged_at >= RECORD_DELAY:
+        scene.longest_stay = max(scene.longest_stay, scene.earlier_stay)
+        scene.earlier_stay, scene.recent_stay, scene.stays_aged_at = scene.recent_stay, 0.0, now
 
 
 @kernel
@@ -142,11 +170,22 @@ def neighbour(cell: int, k: int) -> int:
 
 
 @kernel
+def ending_share(cells: Array, cell: int) -> float:
+    """About how many of the tracks round a cell begin or end there."""
+    visits = ends = 0.0
+    for k in range(9):
+        if neighbour(cell, k) >= 0:
+            visits, ends = visits + cells[neighbour(cell, k)].visits, ends + cells[neighbour(cell, k)].ends
+    return ends / (ends + visits / 2 + 1)
+
+
+@kernel
 def fade_baseline(baseline: Baseline, tracks: int) -> None:
     factor = 0.5 ** ((tracks - baseline.header.faded_at_track) / HALF_LIFE_TRACKS)
     baseline.header.faded_at_track = tracks
     fade_cells(baseline.cells, factor)
     baseline.header.tracks *= factor
+    baseline.header.longest_stay *= factor
 
 
 @kernel
@@ -166,7 +205,10 @@ def rescale_baseline(baseline: Baseline, by: Rescaling) -> None:
     cells, (stretch, dx, dy) = baseline.cells, by
     old = cells.copy()
     fade_cells(cells, 0.0)
-    for c in range(len(cells) if 0.2 < stretch < 5 else 0):  # past that, too little would still fit
+    if not 0.2 < stretch < 5:  # too little would still fit
+        forget_perspective(baseline.bodies)
+        return
+    for c in range(len(cells)):
         x, y = (
             ((c % GRID - GRID / 2 + 0.5) * CELL_WIDTH - dx) / stretch,
             ((c // GRID - GRID / 2 + 0.5) * CELL_WIDTH - dy) / stretch,

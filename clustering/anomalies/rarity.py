@@ -46,15 +46,15 @@ def remember(history: Array, amount: float) -> None:
 
 
 @kernel
-def remember_outlier(history: Array, amount: float, share: float, weight: float) -> None:
-    """Count a track that lies beyond a share of the others. It mostly counts as being only just beyond them.
+def remember_outlier(history: Array, amount: float, share: float, reach: float, weight: float) -> None:
+    """Count a track that lies beyond a share of the others. It mostly counts as at most `reach` bins beyond them.
 
-    So it moves the bar a little, but does not make the next track like it look common.
+    So it moves the bar, but does not make the next track like it look common.
     """
     place, bar = _place_of(amount), 0
     while bar < min(place, RARITY_BINS - 1) and history[bar] >= share * history[0]:
         bar += 1
-    _add(history, 1.0, float(bar), weight * (1 - OUTLIER_SHARE))
+    _add(history, 1.0, bar + min(max(place - bar, 0.0), reach), weight * (1 - OUTLIER_SHARE))
     _add(history, 1.0, place, weight * OUTLIER_SHARE)
 
 

@@ -4,7 +4,8 @@ The test is a CUSUM of the tracks that are flagged for going where or how nobody
 """
 
 from clustering.anomalies.baseline import fade_cells
-from clustering.anomalies.detectors import OFF_ROUTE, WRONG_WAY
+from clustering.anomalies.bodies import forget_perspective
+from clustering.anomalies.detection import NEW_GROUND, OFF_ROUTE, WRONG_WAY
 from clustering.anomalies.state import Baseline
 from clustering.arrays import Array, Record
 from clustering.geometry.lines import multiply
@@ -27,7 +28,9 @@ def has_scene_changed(change: Record, tracks: int, routes: Array, detections: Ar
         reversed_route = routes[wrong_way.route].wrong_way_run >= REVERSAL_RUN
     elif route >= 0:
         routes[route].wrong_way_run = 0
-    change.cusum += (wrong_way.flagged or detections[OFF_ROUTE].flagged) - CUSUM_ALLOWANCE
+    change.cusum += (
+        wrong_way.flagged or detections[OFF_ROUTE].flagged or detections[NEW_GROUND].flagged
+    ) - CUSUM_ALLOWANCE
     if change.cusum <= 0:
         change.cusum, change.cusum_since_track = 0.0, tracks
     return bool(change.cusum >= CUSUM_THRESHOLD or reversed_route)
@@ -42,6 +45,7 @@ def start_relearning(
     change.changed_at_track, change.cusum = tracks, 0.0
     fade_cells(baseline.cells, TRACKS_KEPT / max(baseline.header.tracks, TRACKS_KEPT))
     baseline.header.tracks = 0.0
+    forget_perspective(baseline.bodies)
     for k in range(len(ranks)):
         multiply(ranks[k].history, 0.0)
     for r in range(len(routes)):

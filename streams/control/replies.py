@@ -39,6 +39,7 @@ class CameraStatus(msgspec.Struct):
     frozen: bool
     mutes: dict[str, float]  # until when, by kind
     muted: dict[str, int]  # alerts so far, by kind
+    warming_classes: dict[str, float] = {}
 
 
 class Reply(msgspec.Struct, tag="reply/1"):

@@ -17,6 +17,7 @@ def camera_status(camera: Camera) -> CameraStatus:
         frozen=camera.frozen,
         mutes=dict(camera.mutes),
         muted=dict(camera.muted),
+        warming_classes=camera.model.warming_classes(),
     )
 
 

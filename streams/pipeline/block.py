@@ -55,7 +55,9 @@ ENTRY = record_type(
     first=i8(),  # its points
     stop=i8(),
     piece=i8(),  # from the stitch stage: the serial number of a track that has ended
-    fixed=i8(),  # likewise: it keeps to the spot of a fixed false detection
+    stood_as=i8(),  # likewise: the piece whose stay it carries on, or 0
+    stood_before=f8(),  # the seconds of that stay
+    fixed=i8(),  # it keeps to the spot of a fixed false detection
     is_journey=i8(),
     only_jitters=i8(),
     scene_size=f8(),
@@ -84,10 +86,11 @@ class SeenTrack(msgspec.Struct, gc=False):
     known_at: Moment
     points: Array  # rows of t, x, y, width and height, thinned, on the camera's own clock
     piece: int
+    stood_as: int
     # Stages add the rest.
     verdict: Verdict = UNKNOWN
-    warm: bool = False  # the model could have flagged it
     likely_exit: str | None = None  # the door at the end of its route
+    doors_at: Mapping[str, str | None] = {}  # the door at which each kind of finding was
     assignment: Assignment | None = None
 
 
@@ -184,6 +187,7 @@ class Block(TrackColumns):
             first,
             stop,
             piece,
+            stood_as,
             *_,
         ) = self.entries.item(entry)
         track_id = self.names[name]
@@ -200,6 +204,7 @@ class Block(TrackColumns):
             Moment(now + offset, elapsed, record_time),
             self.points[:, first:stop],
             piece,
+            stood_as,
         )
 
     def add_journey(self, entry: int, object_id: str, track_ids: list[str], tracks: int, object_class: str) -> None:

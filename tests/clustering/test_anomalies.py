@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from clustering.anomalies.detectors import TOO_FAST
+from clustering.anomalies.detection import TOO_FAST
 from clustering.state.tables import as_stored, store_table
 from tests.clustering.walks import EAST, SOUTH, WEST, Walker, trained
 from wayfield import ModelSettings, RouteModel, Track
@@ -96,12 +96,64 @@ def test_no_more_than_the_set_share_of_a_disorderly_crowd_is_flagged(share):
     assert share / 10 < np.mean(flags[1000:]) < share * 1.2
 
 
-def test_nothing_is_flagged_during_the_warm_up():
+def test_confidence_grows_with_the_evidence():
     walker = Walker()
-    model = trained(walker.traffic(SHAPES, 150))
-    assert model.census().warm_up == 0.75
-    assert model.assign(walker.walk(EAST, speed=30)).anomaly is None
-    assert trained(walker.traffic(SHAPES, 50), model).assign(walker.walk(EAST, speed=30)).anomaly == "too_fast"
+    tracks = [walker.walk(EAST, speed=30), walker.walk([(0, 5), (45, 8)]), walker.walk(EAST, speed=16, part=(0, 0.25))]
+    tracks.append(walker.walk([(0, 85), (70, 85), (0, 86)]))
+    model, seen = RouteModel(), []
+    for count in (15, 35, 550):
+        trained(walker.traffic(SHAPES, count), model)
+        seen.append([(verdict.watched, verdict.anomaly) for verdict in map(model.assign, tracks)])
+    assert seen[0] == [(False, None)] * 4
+    assert [kind for _, kind in seen[1]] == ["too_fast", "off_route", None, None]
+    assert [kind for _, kind in seen[2]] == ["too_fast", "off_route", "too_fast", "erratic"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_orderly_camera_is_quiet_from_the_start(seed):
+    model = RouteModel()
+    assert sum(model.update(track).anomaly is not None for track in Walker(seed).traffic(SHAPES, 600)) <= 1
+
+
+def test_the_same_act_has_the_same_severity(model):
+    walker, severities = Walker(7), []
+    for _ in range(5):
+        severities.append(model.update(walker.walk(EAST[::-1])).findings[0].severity)
+        trained(walker.traffic(SHAPES, 720), model)
+    assert severities == ["high"] * 5
+
+
+def test_severity_follows_the_size(model):
+    walker = Walker(8)
+    tracks = [walker.walk(EAST, speed=speed) for speed in (17, 28, 46)]
+    tracks += [pausing(walker.walk(EAST), 0.3, seconds) for seconds in (20, 200, 900)]
+    tracks += [walker.walk(EAST[::-1], part=(0.1, end)) for end in (0.2, 0.4, 1)]
+    assert [model.assign(track).findings[0].severity for track in tracks] == ["low", "medium", "high"] * 3
+
+
+@pytest.mark.parametrize("at", [0.2, 0.5, 0.8])
+def test_a_stay_twice_as_long_as_any_other_is_flagged_on_a_young_platform(at):
+    walker = Walker(9, gap=10)
+    rng, lines = walker.rng, [[(0, y), (100, y)] for y in range(10, 90, 10)]
+    model = trained(pausing(one, rng.uniform(0.1, 0.9), rng.uniform(5, 180)) for one in walker.traffic(lines, 400))
+    kinds = [model.assign(pausing(walker.walk(lines[3]), at, seconds)).anomaly for seconds in (170, 400)]
+    assert kinds == [None, "loitering"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_trackers_faults_are_not_the_objects(model, seed):
+    walker = Walker(seed)
+    track, rng = walker.walk(HALL), walker.rng
+    t, x, y, n = track.t, track.x, track.y, np.arange(len(track))
+    faults = {
+        "jitter": Track(t, x + rng.normal(0, 1.5, len(t)), y + rng.normal(0, 1.5, len(t))),
+        "hops to a neighbour and back": Track(t, x, y - 5 * (n // 8 % 2)),
+        "a hop ahead": Track(t, x + 14 * (n > 20), y),
+        "the id of one who leaves goes to one who arrives": Track(
+            np.r_[t, t + 0.5 + t[-1] - t[0]], np.r_[x, x[::-1]], np.r_[y, y]
+        ),
+    }
+    assert {name for name, one in faults.items() if model.assign(one).anomaly in ("erratic", "too_fast")} == set()
 
 
 @pytest.mark.parametrize("name", ["wrong way", "off route", "u-turn", "running", "loitering"])
@@ -139,5 +191,5 @@ def test_a_detector_that_a_stored_model_lacks_warms_up(model):
     state, walker = model.state(), Walker(6)
     state.classes[""]["ranks"] = store_table(as_stored(state.classes[""]["ranks"])[:TOO_FAST])
     upgraded, runner = RouteModel.from_state(state), walker.walk(EAST, speed=24)
-    assert trained(walker.traffic(SHAPES, 30), upgraded).assign(runner).anomaly is None
+    assert trained(walker.traffic(SHAPES, 4), upgraded).assign(runner).anomaly is None
     assert trained(walker.traffic(SHAPES, 400), upgraded).assign(runner).anomaly == "too_fast"

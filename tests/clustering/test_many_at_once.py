@@ -9,7 +9,7 @@ from streams.pipeline.block import ENTRY
 from tests.clustering.walks import EAST, SOUTH, WEST, Walker, trained
 from wayfield import ModelSettings, RouteModel
 
-SETTINGS = ModelSettings(warm_up_tracks=80)
+SETTINGS = ModelSettings(warm_up_tracks=80, related_classes=("0+2", "3+4+5"))
 
 
 def as_columns(tracks, ended, is_journey=False):
@@ -19,7 +19,9 @@ def as_columns(tracks, ended, is_journey=False):
     entries["stop"] = np.cumsum([len(track) for track in tracks])
     entries["first"][1:], entries["ended"] = entries["stop"][:-1], ended
     entries["object_class"] = [names.index(track.object_class) for track in tracks]
-    return TrackColumns(entries, np.hstack([[track.t, track.x, track.y] for track in tracks]), names)
+    return TrackColumns(
+        entries, np.hstack([[track.t, track.x, track.y, *np.zeros((2, len(track)))] for track in tracks]), names
+    )
 
 
 def verdicts(model, columns, learn):
@@ -29,7 +31,7 @@ def verdicts(model, columns, learn):
 def mixed_traffic(classes, count):
     walker = Walker(classes)
     rng = walker.rng
-    shapes = [EAST[::-1] if rng.random() < 0.02 else [EAST, WEST, SOUTH][rng.integers(3)] for _ in range(count)]
+    shapes = [EAST[::-1] if n > 900 and n % 20 == 0 else [EAST, WEST, SOUTH][rng.integers(3)] for n in range(count)]
     tracks = [walker.walk(shape, object_class=str(rng.integers(classes) * (rng.random() < 0.5))) for shape in shapes]
     return tracks, rng.random(count) < 0.6
 
@@ -43,7 +45,9 @@ def test_verdicts_changes_and_state_are_the_same(classes):
         model, starts = RouteModel(SETTINGS), range(0, len(tracks), size)
         parts = [np.arange(len(tracks))[start : start + size] for start in starts]
         given = [
-            (*judged[:3], model.take_changes()) for part in parts for judged in model.take_many(columns, part, True)
+            (*judged[:2], judged.move, model.take_changes())
+            for part in parts
+            for judged in model.take_many(columns, part, True)
         ]
         return given, model.to_bytes()
 
@@ -63,10 +67,10 @@ def test_an_open_track_is_not_judged_as_other_before_the_classes_are_full():
 
 
 def test_without_learning_nothing_changes_and_unknown_classes_get_no_route():
-    tracks, _ = mixed_traffic(2, 400)
+    tracks, _ = mixed_traffic(3, 400)
     model = RouteModel(SETTINGS)
     for track in tracks:
-        if track.object_class == "0":
+        if track.object_class != "1":
             model.update(track)
     saved, columns = model.to_bytes(), as_columns(tracks, True)
     assert list(verdicts(model, columns, learn=False)) == list(enumerate(map(model.assign, tracks)))

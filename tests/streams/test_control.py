@@ -129,7 +129,11 @@ def test_muted_alerts_are_counted_once_and_spend_nothing():
     generous = AlertSettings(alerts_per_hour=1_000_000)
     loud, quiet = Hall(generous), Hall()
     order(quiet.camera, Mute(["all"], EPOCH + 1e6))
-    expected = Counter(alert.kind for alert in of(Alert, loud.send(eventful()) + loud.camera.finish()))
+    expected = Counter(
+        alert.kind
+        for alert in of(Alert, loud.send(eventful()) + loud.camera.finish())
+        if not getattr(alert, "updates", None)
+    )
     assert of(Alert, quiet.send(eventful()) + quiet.camera.finish()) == []
     assert quiet.camera.muted == expected and expected["scene_change"] and expected["too_fast"] > 10
     with pytest.raises(Refused, match="whole camera"):

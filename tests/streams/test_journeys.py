@@ -93,7 +93,7 @@ def test_a_poster_is_recognised_and_someone_who_stops_there_is_still_seen(statio
 
     arriving = walker("real", 9000, (WEST, (400, 300)), rng, spread=0)
     events = station.send([arriving + [(t, "real", x, y) for t, _, x, y in poster(arriving[-1][0] + 0.5)]])
-    assert [alert.kind for alert in of(Anomaly, events)] == ["loitering"]
+    assert {alert.kind for alert in of(Anomaly, events)} == {"loitering"}
 
 
 def test_a_journey_comes_after_a_silence_too():

@@ -19,7 +19,7 @@ def run(folder, bodies, *options):
 
 
 def test_the_files_hold_every_verdict_and_the_budgets_alerts(tmp_path):
-    output, files = run(tmp_path, ordinary() + eventful())
+    output, files = run(tmp_path, ordinary() + eventful(), "--extreme-alerts-per-hour=2")
     alerts = [json.loads(line) for line in files["anomalies.jsonl"].splitlines()]
     published = [alert for alert in alerts if alert["type"] == "anomaly"]
     assert {alert["type"] for alert in alerts} == {"anomaly", "summary", "scene_change"}
@@ -28,7 +28,7 @@ def test_the_files_hold_every_verdict_and_the_budgets_alerts(tmp_path):
     assert files["report.html"].count("Path of track") == 24
     assert "PRIVATE" not in output + "".join(files.values())
 
-    _, files = run(tmp_path, ordinary() + eventful(), "--alert-format", "cef")
+    _, files = run(tmp_path, ordinary() + eventful(), "--alert-format", "cef", "--extreme-alerts-per-hour=2")
     assert [line.split("|")[4] for line in files["anomalies.cef"].splitlines()] == [alert["kind"] for alert in alerts]
     assert "anomalies.jsonl" not in files
 
@@ -41,7 +41,7 @@ def test_warm_up_is_shown(tmp_path):
 
 def test_a_track_of_a_class_that_is_warming_up_is_not_called_ordinary(tmp_path):
     walker = Walker()
-    tracks = walker.traffic([EAST], 300, object_class="person") + walker.traffic([EAST], 150, object_class="car")
+    tracks = walker.traffic([EAST], 300, object_class="person") + walker.traffic([EAST], 15, object_class="car")
     tracks.append(walker.walk(EAST[::-1], object_class="car"))
     rows = [
         f"{n},{t},{x},{y},{one.object_class}"
@@ -51,5 +51,6 @@ def test_a_track_of_a_class_that_is_warming_up_is_not_called_ordinary(tmp_path):
     (tmp_path / "road.csv").write_text("\n".join(["track_id,t,x,y,class", *rows]))
     CliRunner().invoke(command, [str(tmp_path / "road.csv"), "--out", str(tmp_path)], catch_exceptions=False)
     *_, last = csv.DictReader((tmp_path / "tracks.csv").read_text().splitlines())
-    assert (last["track_id"], last["anomaly"]) == ("450", "") and float(last["score"]) > 3
-    assert "Track 450 " not in (tmp_path / "report.html").read_text()
+    assert (last["track_id"], last["anomaly"], last["watched"]) == ("315", "", "0")
+    report = (tmp_path / "report.html").read_text()
+    assert "Track 315 " not in report and "car not watched yet" in report

@@ -148,7 +148,7 @@ def freeze(client: "ControlClient", camera: str, new: bool) -> None:
     status = client.order(camera, commands.Freeze()).cameras[0]
     click.echo(f"Learning is frozen on {camera!r}.")
     if status.warm_up < 1:
-        click.echo("It has not warmed up, so it finds no anomalies until you resume it or import a model.", err=True)
+        click.echo("It has not warmed up, so it finds few anomalies until you resume it or import a model.", err=True)
 
 
 @command.command("resume")

@@ -85,7 +85,7 @@ def command(
     if warming := [report.warm_up for report in cameras if report.warm_up < 1]:
         done = int(100 * sum(warming) / len(warming))  # rounded down, as in the report
         click.echo(f"{'Warming up':<20}{len(warming):>11,} of the cameras, {done}% done")
-        click.echo("Until a camera has warmed up, its routes are provisional and it finds no anomalies.")
+        click.echo("Until a camera has warmed up, its routes are provisional and it finds only large anomalies.")
     if save_model:
         click.echo(f"Model: {save_model}")
     click.echo(f"Report: {out / REPORT_FILE}")

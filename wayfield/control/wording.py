@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from streams.events import instant
+from wayfield.words import not_fully_watched
 
 if TYPE_CHECKING:
     from clustering.results import Point
@@ -22,7 +23,9 @@ def mutes(camera: "CameraStatus") -> str:
 
 def learning(camera: "CameraStatus") -> str:
     state = "frozen" if camera.frozen else "on"
-    return state if camera.warm_up == 1 else f"{state}, warm-up {int(100 * camera.warm_up)}%"
+    if camera.warm_up < 1:
+        return f"{state}, warm-up {int(100 * camera.warm_up)}%"
+    return f"{state}, {_printable(not_fully_watched(camera.warming_classes))}" if camera.warming_classes else state
 
 
 def camera_table(cameras: Sequence["CameraStatus"]) -> str:

@@ -69,7 +69,7 @@ class CameraRun:
         assert track.assignment
         self._spill.add(_Track(track.object_class, track.assignment, track.piece), track.points)
         high = verdict.score > (self._top_scoring[0][0] if len(self._top_scoring) == ANOMALIES else 0)
-        if high and (verdict.findings or track.warm):
+        if high and (verdict.findings or verdict.watched):
             push = heapq.heappushpop if len(self._top_scoring) == ANOMALIES else heapq.heappush
             drawn = _drawn(track, self._camera.route_names)
             push(self._top_scoring, (verdict.score, self._tracks, drawn))
@@ -146,6 +146,7 @@ class CameraRun:
             counts=hindsight.counts,
             seconds_in_view=hindsight.seconds_in_view,
             zone=self._zone,
+            warming_classes=model.warming_classes(),
         )
 
 
@@ -157,6 +158,6 @@ def _drawn(track: SeenTrack, names: Mapping[str, str]) -> Anomaly:
         x, y = points[-1]
         return Anomaly(name, None, score, track.end, x, y, message, points, verdict.route)
     first = verdict.findings[0]
-    message = " ".join(sentence(name, finding, names.get(finding.route or "")) for finding in verdict.findings)
+    message = " ".join(sentence(track, finding, names) for finding in verdict.findings)
     time = first.time + track.time_offset
     return Anomaly(name, first.kind, score, time, first.x, first.y, message, points, first.route)

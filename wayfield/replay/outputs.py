@@ -25,7 +25,8 @@ EVENT_FILES = {
 CEF_FILE = "anomalies.cef"  # in place of anomalies.jsonl, since its lines are not JSON
 REPORT_FILE = "report.html"
 TABLE_FILES = {
-    "tracks.csv": "camera,track_id,route,final_route,score,anomaly,class,start,end,sightings,object_id,entry,exit",
+    "tracks.csv": "camera,track_id,route,final_route,score,anomaly,class,start,end,sightings,object_id,entry,exit,"
+    "watched",
     "counts.csv": "camera,start,end,class,route,entry,exit,count,travel_time",
     "occupancy.csv": "camera,start,end,in_view,journeys,stay",
 }
@@ -62,7 +63,8 @@ class Outputs:
         for track, final_route, owner in zip(tracks, final_routes, owners, strict=True):
             names, kind = (as_cell(track.camera), as_cell(track.track_id)), as_cell(track.object_class)
             verdict = (track.route, final_route, round(track.score, 6), track.anomaly)
-            self._tracks.writerow((*names, *verdict, kind, track.start, track.end, track.sightings, *owner))
+            facts = kind, track.start, track.end, track.sightings
+            self._tracks.writerow((*names, *verdict, *facts, *owner, int(track.watched)))
 
     def write_counts(
         self,

@@ -65,6 +65,7 @@ class CameraReport:
     counts: Mapping[tuple[float, Flow], Sums] = field(default_factory=dict)
     seconds_in_view: Mapping[float, float] = field(default_factory=dict)
     zone: tzinfo = UTC  # for times of day
+    warming_classes: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def journeys(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from wayfield.words import counted
+from wayfield.words import counted, not_fully_watched
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -45,6 +45,7 @@ templates = jinja2.Environment(
     optimized=False,  # folding constants takes longer than a report gains by it
 )
 templates.filters.update(
+    not_fully_watched=not_fully_watched,
     moment=moment,
     duration=duration,
     thousands="{:,}".format,

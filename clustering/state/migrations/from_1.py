@@ -145,10 +145,10 @@ def _camera(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _alerts(old: list[Any]) -> dict[str, Any]:
-    (ordinary, extreme, recent), held_back, cases, scene_change_told, mutes, forbidden = old
+    (ordinary, _, recent), held_back, cases, scene_change_told, mutes, forbidden = old
     bucket = "owed spent_at"
     return {
-        "budget": {"ordinary": _named(bucket, ordinary), "extreme": _named(bucket, extreme), "recent": recent},
+        "budget": {"ordinary": _named(bucket, ordinary), "recent": recent},
         "forbidden": {route: _named(bucket, one) for route, one in forbidden.items()},
         "held_back": _named("number counts score since until surge due surge_told latest", held_back),
         "mutes": _named("until counts", mutes),
@@ -179,6 +179,10 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
         header = _unpacked(tables["header"], _HEADER, 1)
         routes = _unpacked(tables["routes"], _ROUTE, header["live"].item() + header["dormant"].item())
         fingerprints |= {int(one["id"]): zlib.crc32(one["line"].tobytes(), int(one["id"])) for one in routes}
+        cells = _unpacked(tables["norms"], _CELL, 36 * 36)
+        stay_bins = np.count_nonzero(
+            cells["stays"].sum(axis=0)
+        )  # they double from 2 s, and a stay fills all up to its own
         classes[name] = {
             "age": _part(header, "tracks seconds latest_time"),
             "route_age": _part(header, "tracks seconds latest_time"),
@@ -189,8 +193,12 @@ def _route_model(old: dict[str, Any]) -> dict[str, Any]:
             "clusters": _plain(_unpacked(tables["clusters"], _CLUSTER, header["count"].item())),
             "route_header": _table(live=header["live"] + header["dormant"]),  # their ends were never announced
             "routes": _plain(routes),
-            "baseline_header": _table(tracks=header["baseline_tracks"], faded_at_track=header["merged_at_track"]),
-            "baseline": _plain(_unpacked(tables["norms"], _CELL, 36 * 36)),
+            "baseline_header": _table(
+                tracks=header["baseline_tracks"],
+                faded_at_track=header["merged_at_track"],
+                longest_stay=np.array([2.0 ** (stay_bins + 1)]),
+            ),
+            "baseline": _plain(cells),
             "ranks": _table(
                 **{name: header[name][0] for name in ("history", "tokens", "recent_flags", "calm_at_seconds")}
             ),

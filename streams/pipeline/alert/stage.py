@@ -1,11 +1,12 @@
-"""The alert stage: at most one alert for each track and kind, within the budget, and a summary of the rest."""
+"""The alert stage: an alert for each anomaly and each rise in its severity, and a summary of those held back."""
 
 import math
 from collections.abc import Iterable
 
 import msgspec
 
-from clustering.results import Finding
+from clustering.anomalies.explaining import IMPLIED_BY
+from clustering.results import SEVERITIES, Finding, Severity
 from streams.events import FORBIDDEN, Alert, SceneChange, Summary
 from streams.pipeline.alert.budget import Budget, TokenBucket
 from streams.pipeline.alert.held_back import HeldBack
@@ -19,16 +20,22 @@ from streams.settings import AlertSettings
 SILENT_SECONDS = 120.0  # after which a summary waits no longer
 SCENE_CHANGE_SECONDS = 3600.0  # each class notices a moved camera by itself; within this time it is the same news
 
-OFF_ROUTE_CAUSES = ("wrong_way", "erratic")
+STANDING_KINDS = ("loitering", "lying_down")
+MAX_STANDING = 200  # Chosen: objects whose alerts are remembered for their next id
 
 
 class OpenFinding(msgspec.Struct):
-    """One kind of finding in one open track. It is offered again at each preview, until it is sent."""
+    """One kind of finding in one open track. It is offered again at each preview, until it is sent at its severity."""
 
     score: float = 0.0
     sent: bool = False
     summary: int | None = None  # the number of the summary that counts it
     muted: bool = False  # and counted as such
+    severity: Severity = "low"  # this and the next are of the last alert
+    alert: str | None = None
+
+    def covers(self, finding: Finding) -> bool:
+        return self.sent and SEVERITIES.index(self.severity) >= SEVERITIES.index(finding.severity)
 
 
 class AlertState(msgspec.Struct):
@@ -39,6 +46,7 @@ class AlertState(msgspec.Struct):
     held_back: HeldBack = msgspec.field(default_factory=HeldBack)
     mutes: Mutes = msgspec.field(default_factory=Mutes)
     open_findings: dict[str, dict[str, OpenFinding]] = {}  # by the id that the track's assignment will have
+    standing: dict[int, dict[str, OpenFinding]] = {}  # by piece: those that a later id of the object takes over
     elapsed: float = 0.0  # this and the next are the camera's elapsed seconds
     scene_change_told: float = -math.inf
 
@@ -74,16 +82,20 @@ class AlertPolicy(Stage[AlertState]):
         findings = (
             state.open_findings.pop(track.id, {}) if track.ended else state.open_findings.setdefault(track.id, {})
         )
+        findings |= state.standing.pop(track.stood_as, {})
         alerts: list[Alert] = []
         for finding in verdict.findings:
-            if (one := findings.get(finding.kind)) and one.sent:
+            if (one := findings.get(finding.kind)) and one.covers(finding):
                 one.score = max(one.score, finding.score)
-            else:
-                anomaly = anomaly_of(block, track, finding)  # first, so that it is never taken for sent if this fails
-                alerts += [anomaly] * self._admit(findings, finding, track)
-        for kind, one in findings.items() if track.ended else ():
-            if kind != FORBIDDEN and not one.muted:
-                state.budget.remember(one.score, state.elapsed, self._settings)
+                continue
+            # First, so that it is never taken for sent if this fails.
+            anomaly = anomaly_of(block, track, finding, one.alert if one else None)
+            if self._admit(findings, finding, track):
+                one = findings[finding.kind]
+                one.sent, one.severity, one.alert = True, finding.severity, anomaly.id
+                alerts.append(anomaly)
+        if track.ended and findings:
+            self._close(track, findings)
         if verdict.scene_changed and state.elapsed - state.scene_change_told >= SCENE_CHANGE_SECONDS:
             state.scene_change_told = state.elapsed
             alerts += self._unless_muted(scene_change_of(block, track))
@@ -95,10 +107,19 @@ class AlertPolicy(Stage[AlertState]):
         self.state.mutes.count(alert.kind)
         return []
 
+    def _close(self, track: SeenTrack, findings: dict[str, OpenFinding]) -> None:
+        state = self.state
+        for kind, one in findings.items():
+            if kind != FORBIDDEN and one.severity == "low" and not one.muted:
+                state.budget.remember(one.score, state.elapsed, self._settings)
+        if standing := {kind: one for kind, one in findings.items() if kind in STANDING_KINDS}:
+            state.standing[track.piece] = standing
+            if len(state.standing) > MAX_STANDING:
+                del state.standing[min(state.standing)]
+
     def _admit(self, findings: dict[str, OpenFinding], finding: Finding, track: SeenTrack) -> bool:
-        if finding.kind == "off_route" and any(
-            one.sent or one.muted for kind, one in findings.items() if kind in OFF_ROUTE_CAUSES
-        ):
+        causes = [findings[kind] for kind in IMPLIED_BY.get(finding.kind, ()) if kind in findings]
+        if any(one.covers(finding) or one.muted for one in causes):
             return False
         one, held_back = findings.setdefault(finding.kind, OpenFinding()), self.state.held_back
         one.score = max(one.score, finding.score)
@@ -107,19 +128,22 @@ class AlertPolicy(Stage[AlertState]):
                 self.state.mutes.count(finding.kind)
             one.muted = True
             return False
-        one.sent = self._spend(finding)
-        if not one.sent and one.summary is None:
+        admitted = self._spend(finding)
+        if one.sent:  # a summary counts only anomalies that were never told
+            return admitted
+        if not admitted and one.summary is None:
             one.summary = held_back.number
             held_back.add(finding.kind, track.end, self.state.elapsed)
         if one.summary == held_back.number:
-            if one.sent:
+            if admitted:
                 held_back.withdraw(finding.kind)
             else:
                 held_back.score = max(held_back.score, finding.score)
-        return one.sent
+        return admitted
 
     def _spend(self, finding: Finding) -> bool:
         if finding.kind == FORBIDDEN:
             bucket = self.state.forbidden.setdefault(finding.route or "", TokenBucket())
             return bucket.spend(self.state.elapsed, self._settings.forbidden_alerts_per_hour)
-        return self.state.budget.spend(finding.score, self.state.elapsed, self._settings)
+        budget, elapsed, settings = self.state.budget, self.state.elapsed, self._settings
+        return budget.spend_on_strong(finding, elapsed, settings) or budget.spend(finding.score, elapsed, settings)

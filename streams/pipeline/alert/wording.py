@@ -1,27 +1,29 @@
 """The alert events for one track's verdict."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from clustering.results import Finding
-from streams.events import FORBIDDEN, Anomaly, SceneChange, event_id, instant, severity_of
+from streams.events import Anomaly, SceneChange, event_id, instant
 from streams.pipeline.block import Block, SeenTrack
 
 PATH_POINTS = 48  # Chosen: enough to draw, and within a CEF field
 
 
-def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
+def anomaly_of(block: Block, track: SeenTrack, finding: Finding, updates: str | None) -> Anomaly:
     count, route_name = track.points.shape[1], block.names_of.get(finding.route or "")
     _, x, y = track.points[:3, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
     return Anomaly(
-        id=event_id(track.id, finding.kind),
+        id=event_id(track.id, finding.kind, finding.severity) if updates else event_id(track.id, finding.kind),
         camera=block.camera,
         track_id=track.track_id,
         object_class=track.object_class,
         time=instant(finding.time + track.time_offset),
         kind=finding.kind,
         score=finding.score,
-        severity="high" if finding.kind == FORBIDDEN else severity_of(finding.score),
-        message=sentence(track.track_id, finding, route_name),
+        severity=finding.severity,
+        message=sentence(track, finding, block.names_of),
         live=not track.ended,
         x=finding.x,
         y=finding.y,
@@ -30,6 +32,7 @@ def anomaly_of(block: Block, track: SeenTrack, finding: Finding) -> Anomaly:
         path=list(zip(x, y, strict=True)),
         route_name=route_name,
         exit=track.likely_exit,
+        updates=updates,
     )
 
 
@@ -43,10 +46,12 @@ def scene_change_of(block: Block, track: SeenTrack) -> SceneChange:
         score=track.verdict.score,
         severity="high",
         message="Traffic no longer follows the learned routes: the camera may have moved, or a flow been reversed. "
-        "Alerts pause while the scene is learned again.",
+        "Only large anomalies are found while the scene is learned again.",
     )
 
 
-def sentence(track_id: str, finding: Finding, route_name: str | None = None) -> str:
-    named = f' (route "{route_name}")' if route_name else ""
-    return f"Track {track_id} {finding.evidence}{named}."
+def sentence(track: SeenTrack, finding: Finding, names: Mapping[str, str]) -> str:
+    """`names` are those of routes and doors."""
+    door, route = names.get(track.doors_at.get(finding.kind) or ""), names.get(finding.route or "")
+    places = ", ".join(f'{word} "{name}"' for word, name in (("at", door), ("route", route)) if name)
+    return f"Track {track.track_id} {finding.evidence}{f' ({places})' if places else ''}."

@@ -42,7 +42,7 @@ def add_notice(out: Output, timing: Record, notice: int, t: float) -> None:
 @kernel
 def add_track(out: Output, timing: Record, extent: Record, track: Record, points: Array, ended: bool) -> Record:
     entry = _add_entry(out, timing, TRACK)
-    entry.scene_size, entry.piece = covered_size(extent), 0
+    entry.scene_size, entry.piece, entry.stood_as = covered_size(extent), 0, 0
     entry.ended, entry.clock_steps, entry.end = ended, timing.clock_steps, track.t
     entry.start, entry.start_x, entry.start_y = points[TIME, 0], points[X, 0], points[Y, 0]
     entry.name, entry.object_class, entry.sightings = track.name, majority_class(track), track.sightings
@@ -61,5 +61,6 @@ def _add_entry(out: Output, timing: Record, kind: int) -> Record:
     entry.kind, entry.now, entry.time_offset = kind, timing.elapsed_until, timing.time_offset
     entry.elapsed, entry.record_time, entry.quiet, entry.ended = timing.elapsed, timing.record_time, 0.0, False
     entry.fixed = entry.is_journey = entry.only_jitters = False
+    entry.stood_before = 0.0
     out.cursors.entries += 1
     return entry

@@ -43,6 +43,8 @@ class FindDoors(Stage[DoorStageState]):
             if track := block.tracks.get(entry):
                 ends = self.state.routes.get(track.verdict.route or "")
                 track.likely_exit = ends.exit if ends else None
+                if track.verdict.findings:
+                    track.doors_at = {one.kind: self.doors.at(one.x, one.y) for one in track.verdict.findings}
                 continue
             journey = block.journeys[entry]
             self._place(journey, block)

@@ -33,7 +33,7 @@ class Judge(Stage[JudgeState]):
         block.model, block.learning, start = self.model, not self.state.frozen, 0
         kinds, fixed = block.entries["kind"], block.entries["fixed"]
         wanted = (((kinds == TRACK) & (fixed == 0)) | (kinds == JOURNEY)).nonzero()[0]
-        for entry, verdict, warm, merged, move in self.model.take_many(block, wanted, block.learning):
+        for entry, verdict, merged, move, _ in self.model.take_many(block, wanted, block.learning):
             if journey := block.journeys.get(entry):
                 if isinstance(verdict, Exception):
                     raise verdict
@@ -44,7 +44,7 @@ class Judge(Stage[JudgeState]):
                 if isinstance(verdict, Exception):
                     block.leave_out(track, verdict)
                 else:
-                    track.verdict, track.warm = verdict, warm
+                    track.verdict = verdict
             if (merged or move) and (routes := self.model.take_changes()):
                 yield block.part(start, entry + 1)
                 yield block.of_changes(Changes(time, routes, move=move))

@@ -97,5 +97,7 @@ class RouteLabels(msgspec.Struct):
         if verdict.confidence < SURE and not all_forbidden:
             return verdict
         t, x, y = points[:3, points.shape[1] // 2].tolist()
-        finding = Finding(cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route)
+        finding = Finding(
+            cast(Kind, FORBIDDEN), verdict.score, t, x, y, "took a forbidden route", verdict.route, "high"
+        )
         return verdict._replace(findings=(finding, *verdict.findings))

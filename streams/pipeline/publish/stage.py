@@ -54,6 +54,7 @@ class Publish(Stage[PublishState]):
             verdict.score,
             verdict.anomaly,
             block.names_of.get(verdict.route or ""),
+            verdict.watched,
         )
         return (track.assignment,)
 

@@ -15,6 +15,7 @@ from streams.pipeline.stitch.linking import Nearby, choose_successor, ghost_cost
 from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_course, describe_end, learn_motion
 from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
 from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach_of
+from streams.pipeline.stitch.standing import find_earlier_stand, last_stand
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
 SURE_SCORE = 0.5  # Tuned.
@@ -74,11 +75,15 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     header = state.header
     header.scene_size = size = entry.scene_size or 1.0
     entry.fixed = is_fixed(state.fixed, points[X], points[Y], size, entry.elapsed)
+    find_earlier_stand(state, entry, points)
     if not entry.ended and entry.end - entry.start < LONG_SECONDS:
         return
     row = _row_of(state, entry, hashes[entry.name])
     piece = state.pieces[row]
     piece.class_hash, piece.fixed, piece.sightings = hashes[entry.object_class], entry.fixed, entry.sightings
+    if entry.stood_as:
+        piece.stood_before, piece.stood_as = entry.stood_before, entry.stood_as
+    entry.stood_before, entry.stood_as = piece.stood_before, piece.stood_as  # the earlier piece may be gone by now
     if piece.ends[START, SPAN] < VELOCITY_SECONDS:  # a long track's first points are thinned later on
         describe_end(piece.ends[START], points, 0, 1)
     describe_course(piece.ends[START], points, 0, 1, size)
@@ -88,7 +93,7 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     describe_course(piece.ends[END], points, points.shape[1] - 1, -1, size)
     learn_motion(state.motion, points, size)
     _add_to_way(state, row, entry, points)
-    entry.piece, piece.ended = piece.serial, True
+    entry.piece, piece.ended, piece.stood = piece.serial, True, last_stand(state, entry, points)
     piece.due = entry.elapsed + max(state.parameters.wait - max(entry.now - entry.end, 0.0), 0.0)
     header.next_due = min(header.next_due, piece.due)
     header.waiting += 1

@@ -36,6 +36,7 @@ class Figures(msgspec.Struct, frozen=True, gc=False):
     by_route: dict[Key, Sums] = {}
     doors: int = 0
     door_names: dict[str, str] = {}
+    warming_classes: dict[str, float] = {}
 
 
 def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> Figures:
@@ -69,4 +70,5 @@ def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> F
         by_route=event_counts.by_route.counters(),
         doors=len(event_counts.doors),
         door_names=dict(camera.door_names),
+        warming_classes=camera.model.warming_classes(),
     )

@@ -146,7 +146,7 @@ _camera("muted_alerts_total", lambda f: f.muted, "Alerts dropped because of a mu
 _camera("scene_changes_total", lambda f: f.scene_changes, "Alerts that the scene is no longer what was learned.")
 _camera("clusters", lambda f: f.clusters, "Clusters in the camera's model.")
 _camera("routes", lambda f: f.routes, "Routes in the camera's model.")
-_camera("warm_up_ratio", lambda f: f.warm_up, "From 0 to 1; the camera flags nothing as unusual below 1.")
+_camera("warm_up_ratio", lambda f: f.warm_up, "From 0 to 1; below 1 the camera flags only large anomalies.")
 _camera("frozen", lambda f: int(f.frozen), "1 while learning is frozen.")
 _camera("muted_until_timestamp_seconds", lambda f: f.mutes, "End of a mute, for one kind of alert or for all.", "kind")
 _camera("state_bytes", lambda f: f.state_bytes, "Size of the camera's last snapshot.")
