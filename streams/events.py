@@ -10,6 +10,20 @@ from clustering.results import Kind, Point, Severity
 
 AnomalyKind = Literal[Kind, "forbidden_route"]
 AlertKind = Literal[AnomalyKind, "summary", "surge", "scene_change"]
+IncidentKind = Literal[
+    "wrong_way",
+    "trespass",
+    "out_of_hours",
+    "unusual_class",
+    "stalled",
+    "crowding",
+    "rush",
+    "slowdown",
+    "flow_stopped",
+    "forbidden_route",
+    "rule",
+    "camera_moved",
+]
 FORBIDDEN: Final = "forbidden_route"
 
 _FIRST_SECOND, _LAST_SECOND = -6e10, 2.5e11  # Derived: within the years that a datetime holds
@@ -84,6 +98,29 @@ class SceneChange(msgspec.Struct, tag="scene_change", gc=False):
     score: float
     severity: Severity
     message: str
+
+
+class Incident(msgspec.Struct, tag="incident", gc=False):
+    """Something that a control room should look at has begun, grown or ended."""
+
+    id: str
+    camera: str
+    incident: str  # the same in all its events
+    state: Literal["opened", "updated", "closed"]
+    time: datetime  # when this became known
+    since: datetime  # when it began
+    kind: IncidentKind
+    severity: Severity
+    message: str
+    count: int  # the tracks so far or, for a crowd, the most objects at once
+    usual: str  # a sentence on what is usual there at this hour; the message ends with it
+    outline: list[Point]  # round the place; empty if it concerns the whole view
+    track_ids: list[str]  # the first 50
+    paths: list[list[Point]]  # of the first 3
+    object_class: str = msgspec.field(name="class")  # of the first track
+    door: str | None = None
+    route: str | None = None
+    rule: str | None = None  # its name
 
 
 class RouteEvent(msgspec.Struct, tag="route", gc=False):
@@ -186,7 +223,7 @@ class Notice(msgspec.Struct, tag="notice", gc=False):
 
 
 Alert = Anomaly | Summary | SceneChange
-Event = Assignment | Alert | RouteEvent | DoorEvent | Journey | Count | Occupancy | Notice
+Event = Assignment | Alert | Incident | RouteEvent | DoorEvent | Journey | Count | Occupancy | Notice
 
 encode_event = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode

@@ -8,6 +8,8 @@ from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
 from clustering.settings import require_between, setting
+from streams.events import IncidentKind
+from streams.rules import Rule
 
 Format = Literal[
     "wayfield",
@@ -113,6 +115,17 @@ def _size(size: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _check_sensitivity(entry: str) -> None:
+    pattern, _, factor = entry.rpartition("=")
+    kinds, kind = get_args(IncidentKind), pattern.rpartition("/")[2].strip() or "*"
+    if not any(fnmatchcase(one, kind) for one in kinds):
+        raise ValueError(
+            f"sensitivity has {entry!r}, but needs CAMERA/KIND=FACTOR, with * or one of {', '.join(kinds)}"
+        )
+    if not re.fullmatch(r"\s*\d*\.?\d+\s*", factor) or float(factor) > 4:
+        raise ValueError(f"sensitivity has {entry!r}, but needs a factor from 0 to 4")
+
+
 AlertFormat = Literal["json", "ecs", "ocsf", "cef"]
 
 
@@ -127,8 +140,22 @@ class AlertSettings:
     extreme_alerts_per_hour: float = setting(30.0, "A camera's cap on strong anomalies, for each kind and severity.")
     forbidden_alerts_per_hour: float = setting(60.0, "The separate allowance of each forbidden route.")
     alert_format: AlertFormat = setting("json", "How alerts are written: our own JSON, or a SIEM's format.")
+    sensitivity: tuple[str, ...] = setting(
+        (), "Of incidents, as CAMERA/KIND=FACTOR, where * matches anything. 2 halves the thresholds, and 0 is off."
+    )
+    rules: tuple[Rule, ...] = setting(
+        (), "Rules that raise incidents: [[rules]] tables in the config file, or each as JSON."
+    )
+
+    def sensitivity_of(self, camera: str, kind: str) -> float:
+        entries = tuple(f"*/{one}" if "=" in one and "/" not in one else one for one in self.sensitivity)
+        return float(_for_camera(entries, f"{camera}/{kind}") or 1)
 
     def __post_init__(self) -> None:
+        for entry in self.sensitivity:
+            _check_sensitivity(entry)
+        if len({(rule.name, rule.cameras) for rule in self.rules}) < len(self.rules):
+            raise ValueError("rules has two with the same name and cameras")
         require_between("alerts_per_hour", self.alerts_per_hour, 0, 1_000_000)
         require_between("extreme_score", self.extreme_score, 0)
         require_between("extreme_alerts_per_hour", self.extreme_alerts_per_hour, 0, 1_000_000)

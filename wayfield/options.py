@@ -12,6 +12,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal
 
 import click
+import msgspec
 
 Callback = Callable[..., Any]
 
@@ -27,6 +28,22 @@ class Pair(click.ParamType):
         if not equals or not key.strip():
             self.fail("each entry must look like KEY=VALUE", param, ctx)
         return key.strip(), rest
+
+
+class Table(click.ParamType):
+    """One table of a list, as JSON."""
+
+    name = "json"
+    envvar_list_splitter = "\n"
+
+    def __init__(self, kind: type[msgspec.Struct]) -> None:
+        self._kind = kind
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> msgspec.Struct:
+        try:
+            return msgspec.json.decode(value, type=self._kind)
+        except msgspec.DecodeError as error:
+            self.fail(f"{error}, in {value[:200]}", param, ctx)
 
 
 class Setting(click.Option):
@@ -107,6 +124,8 @@ def _click_type(hint: Any) -> Any:
         return _click_type(arguments[0])
     if origin is dict:
         return Pair()
+    if isinstance(hint, type) and issubclass(hint, msgspec.Struct):
+        return Table(hint)
     return click.Path(path_type=Path) if hint is Path else hint
 
 
@@ -122,7 +141,7 @@ def _as_option(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return msgspec.json.encode(value).decode() if isinstance(value, bool | dict) else str(value)
 
 
 def _build(settings: type, values: dict[str, Any]) -> Any:

@@ -4,10 +4,10 @@ from typing import Literal
 
 import msgspec
 
-from streams.events import AlertKind
+from streams.events import AlertKind, IncidentKind
 
 MAX_NAME_LENGTH = 80  # Chosen: a route's name fits on one line
-MuteKind = Literal["all", AlertKind]
+MuteKind = Literal["all", AlertKind, IncidentKind]
 
 
 class Refused(ValueError):
@@ -45,7 +45,12 @@ class Import(msgspec.Struct, tag="import", array_like=True):
     file: bytes
 
 
-Action = NameRoute | Forbid | Mute | Unmute | Freeze | Reset | Import
+class Review(msgspec.Struct, tag="review", array_like=True):
+    incident: str  # its id, or enough of the start to tell it from the others
+    real: bool  # or else it was normal
+
+
+Action = NameRoute | Forbid | Mute | Unmute | Freeze | Reset | Import | Review
 
 
 class Command(msgspec.Struct, tag="command/1", array_like=True):

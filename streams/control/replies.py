@@ -29,6 +29,16 @@ class DoorStatus(msgspec.Struct):
     exits: int
 
 
+class IncidentStatus(msgspec.Struct):
+    incident: str
+    kind: str
+    severity: str
+    since: float  # Unix time
+    until: float | None  # None while it is open
+    message: str
+    review: str | None  # "normal" or "real"
+
+
 class CameraStatus(msgspec.Struct):
     camera: str
     tracks: int
@@ -50,3 +60,4 @@ class Reply(msgspec.Struct, tag="reply/1"):
     model: bytes = b""
     refusal: str | None = None
     doors: list[DoorStatus] = []
+    incidents: list[IncidentStatus] = []  # the recent ones, oldest first

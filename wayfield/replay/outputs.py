@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
-from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Journey, Notice, RouteEvent
+from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Incident, Journey, Notice, RouteEvent
 from streams.output.siem import encode_as
 from streams.pipeline.count.stage import Flow, Sums
 from streams.settings import AlertFormat
@@ -17,6 +17,7 @@ from wayfield.replay.hindsight import Owner
 EVENT_FILES = {
     Assignment: "assignments.jsonl",
     Anomaly: "anomalies.jsonl",
+    Incident: "incidents.jsonl",
     RouteEvent: "routes.jsonl",
     DoorEvent: "doors.jsonl",
     Journey: "journeys.jsonl",

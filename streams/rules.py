@@ -1,0 +1,54 @@
+"""A rule that an operator writes in the settings. Imports nothing heavy."""
+
+import math
+import re
+from datetime import datetime
+from typing import Annotated, Literal, get_args
+
+import msgspec
+from msgspec import Meta
+
+from clustering.results import Point, Severity
+
+Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+MAX_CORNERS = 200  # Chosen: far more than anyone draws
+_HOURS = re.compile(r"([01]?\d|2[0-3]):([0-5]\d) ?[-–] ?([01]?\d|2[0-4]):([0-5]\d)")
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """With no polygon, door or route, it covers the whole view."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=80)]
+    cameras: str = "*"
+    polygon: Annotated[tuple[Point, ...], Meta(max_length=MAX_CORNERS)] = ()
+    door: str = ""  # this and the next are an id or a name
+    route: str = ""
+    classes: tuple[str, ...] = ()
+    hours: str = ""
+    days: tuple[Day, ...] = ()
+    least_stay: Annotated[float, Meta(ge=0, le=86_400)] = 0.0
+    least_count: Annotated[int, Meta(ge=1, le=1000)] = 1
+    severity: Severity = "high"
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.polygon, self.door, self.route))) > 1:
+            raise ValueError(f"the rule {self.name!r} may have only one of polygon, door and route")
+        if self.polygon and not _has_area(self.polygon):
+            raise ValueError(f"the polygon of the rule {self.name!r} needs three or more corners that are not in line")
+        if self.hours and (not _HOURS.fullmatch(self.hours) or len(set(self._minutes())) == 1):
+            raise ValueError(f"the rule {self.name!r} has the hours {self.hours!r}, but needs some such as 22:00-05:30")
+
+    def is_in_force(self, local_time: datetime) -> bool:
+        """Hours that pass midnight belong to the day on which they begin."""
+        (first, last), minute = self._minutes(), 60 * local_time.hour + local_time.minute
+        day = get_args(Day)[local_time.weekday() - (minute < first)]
+        return (minute - first) % 1440 < ((last - first) % 1440 or 1440) and (not self.days or day in self.days)
+
+    def _minutes(self) -> tuple[int, int]:
+        match = _HOURS.fullmatch(self.hours)
+        return (60 * int(match[1]) + int(match[2]), 60 * int(match[3]) + int(match[4])) if match else (0, 1440)
+
+
+def _has_area(polygon: tuple[Point, ...]) -> bool:
+    (x0, y0), pairs = polygon[0], zip(polygon[1:], polygon[2:], strict=False)
+    return 0 < sum(abs((ax - x0) * (by - y0) - (bx - x0) * (ay - y0)) for (ax, ay), (bx, by) in pairs) < math.inf
