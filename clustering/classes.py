@@ -22,7 +22,7 @@ def merged_class(object_class: str, settings: ModelSettings) -> str:
 
 def choose_judges(judges: Mapping[str, str], tracks: Mapping[str, int], settings: ModelSettings) -> dict[str, str]:
     """For each class in `tracks`, the class whose model judges it. A choice in `judges` stands while it is valid."""
-    families = {name: _family_of(name, settings) for name in tracks if merged_class(name, settings) == name}
+    families = {name: family_of(name, settings) for name in tracks if merged_class(name, settings) == name}
     chosen: dict[str, str] = {}
     for name, family in families.items():
         relatives = [other for other in families if families[other] == family]
@@ -37,7 +37,7 @@ def choose_judges(judges: Mapping[str, str], tracks: Mapping[str, int], settings
     return chosen
 
 
-def _family_of(object_class: str, settings: ModelSettings) -> int | str:
+def family_of(object_class: str, settings: ModelSettings) -> int | str:
     families = enumerate(settings.related_classes)
     return next(
         (n for n, family in families if object_class.lower() in map(str.strip, family.lower().split("+"))), object_class

@@ -187,7 +187,7 @@ def _take_track(model: Model, track: Sightings, ended: bool, learn: bool, jobs: 
         model.scene_change.changed_at_track = model.age.tracks  # should it ever judge for itself, it warms up first
     elif scale_before == model.scale.breadth:  # or its steps were measured in another
         learn_what_is_usual(model.baseline, model.ranks, model.parameters, model.age, warm_up, movement, detections)
-        outcome.scene_changed = len(movement.steps) > 0 and _follow_change(model, detections, match.route)
+        outcome.scene_changed = len(movement.steps) > 0 and _follow_change(model, detections)
     return path_of(model.scale, t, x, y, PATH_STEP) if outcome.view_moved else path
 
 
@@ -252,11 +252,11 @@ def _follow_view(model: Model, path: Array, match: Match, time: float) -> bool:
 
 
 @kernel
-def _follow_change(model: Model, detections: Array, route: int) -> bool:
-    tracks, routes = model.age.tracks, _live_routes(model)
-    changed = has_scene_changed(model.scene_change, tracks, routes, detections, route)
+def _follow_change(model: Model, detections: Array) -> bool:
+    tracks = model.age.tracks
+    changed = has_scene_changed(model.scene_change, tracks, detections)
     if changed:
-        start_relearning(model.scene_change, tracks, model.route_age.tracks, routes, model.baseline, model.ranks)
+        start_relearning(model.scene_change, tracks, model.route_age.tracks, model.baseline, model.ranks)
     return changed
 
 

@@ -15,7 +15,7 @@ from clustering.state.documents import UnreadableState
 from streams.control.commands import Command
 from streams.control.executing import Controls, execute
 from streams.control.model_file import ModelFile, encode_model
-from streams.events import Event
+from streams.events import Event, Incident
 from streams.pipeline.alert.stage import AlertPolicy
 from streams.pipeline.assemble.stage import Assemble
 from streams.pipeline.block import Block, Changes
@@ -23,6 +23,8 @@ from streams.pipeline.confirm.stage import Confirm
 from streams.pipeline.count.stage import CountJourneys
 from streams.pipeline.counts import COUNTS, DISCARDS, totals
 from streams.pipeline.doors.stage import FindDoors
+from streams.pipeline.incident.register import Register
+from streams.pipeline.incident.stage import FindIncidents
 from streams.pipeline.judge.stage import Judge
 from streams.pipeline.label.stage import Label
 from streams.pipeline.order.stage import Order, Silence
@@ -48,17 +50,19 @@ class Camera:
         model_settings: ModelSettings | None = None,
         alert_settings: AlertSettings | None = None,
     ) -> None:
-        settings = settings or CameraSettings()
+        settings, model_settings = settings or CameraSettings(), model_settings or ModelSettings()
+        alert_settings = alert_settings or AlertSettings()
         self.name = name
         self.on_block: Callable[[Block], None] | None = None  # sees each block after the last stage
         self._order = Order(name, settings)
         self._assemble = Assemble(name, settings)
         self._stitch = Stitch(settings)
-        self._judge = Judge(model_settings or ModelSettings())
+        self._judge = Judge(model_settings)
         self._doors = FindDoors()
         self._label = Label()
         self._publish = Publish()
-        self._alert = AlertPolicy(alert_settings or AlertSettings())
+        self._incidents = FindIncidents(name, settings, model_settings, alert_settings)
+        self._alert = AlertPolicy(alert_settings)
         self.stages: list[Stage] = [
             self._order,  # batches to rows in time order
             self._assemble,  # rows to tracks
@@ -69,6 +73,7 @@ class Camera:
             self._label,  # names, and forbidden routes
             self._publish,  # assignments, journeys, notices, and events of routes and doors
             CountJourneys(settings, self._stitch.wait),  # counts for each interval
+            self._incidents,  # the daily rhythm, and what a control room should look at
             self._alert,  # mutes, the budget and summaries
         ]
 
@@ -84,6 +89,7 @@ class Camera:
                 self._stitch,
                 self._doors,
                 self._label.state,
+                self._incidents,
                 self._alert.state.mutes,
             )
             return self._announce(execute(record, controls))
@@ -137,7 +143,15 @@ class Camera:
     def export(self) -> bytes:
         """The model as a file for `commands.Import`."""
         return encode_model(
-            ModelFile(self.name, self.frame_size, self.model.state(), self._label.state, self.doors.state())
+            ModelFile(
+                self.name,
+                self.frame_size,
+                self.model.state(),
+                self._label.state,
+                self.doors.state(),
+                self._incidents.rhythm.state(),
+                self.incidents.normal,
+            )
         )
 
     def counts(self) -> dict[str, int]:
@@ -185,6 +199,15 @@ class Camera:
     @property
     def forbidden_routes(self) -> list[str]:
         return self._label.state.forbidden
+
+    @property
+    def incidents(self) -> Register:
+        return self._incidents.state.register
+
+    @property
+    def open_incidents(self) -> list[Incident]:
+        """The latest event of each that has been published."""
+        return list(self._alert.state.incidents.values())
 
     @property
     def mutes(self) -> dict[str, float]:

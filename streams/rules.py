@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import datetime
+from itertools import pairwise
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -50,5 +51,5 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def _has_area(polygon: tuple[Point, ...]) -> bool:
-    (x0, y0), pairs = polygon[0], zip(polygon[1:], polygon[2:], strict=False)
+    (x0, y0), pairs = polygon[0], pairwise(polygon[1:])
     return 0 < sum(abs((ax - x0) * (by - y0) - (bx - x0) * (ay - y0)) for (ax, ay), (bx, by) in pairs) < math.inf

@@ -36,7 +36,7 @@ class Figures(NamedTuple):
 
     @property
     def lasted(self) -> str:
-        return _duration(self.duration)
+        return duration(self.duration)
 
 
 class Explanation(NamedTuple):
@@ -46,7 +46,7 @@ class Explanation(NamedTuple):
     severe_from: tuple[float, ...] = ()  # the sizes from which it is medium, high and critical
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
@@ -64,7 +64,7 @@ _SPEEDING = Explanation(
 )
 _STAYING = Explanation(
     "loitering",
-    lambda it: f"stayed for {it.lasted}, where few stay longer than {_duration(it.usual)}",
+    lambda it: f"stayed for {it.lasted}, where few stay longer than {duration(it.usual)}",
     lambda it: it.duration,
     (120, 600),
 )

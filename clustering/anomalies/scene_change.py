@@ -1,6 +1,6 @@
-"""Noticing that a scene has changed, as when a camera is moved or an escalator reversed, and starting to relearn.
+"""Noticing that a scene has changed, as when a camera is turned, and starting to relearn.
 
-The test is a CUSUM of the tracks that are flagged for going where or how nobody did.
+The test is a CUSUM of the tracks that are flagged for going where nobody did. Going the wrong way does not count.
 """
 
 from clustering.anomalies.baseline import fade_cells
@@ -15,31 +15,22 @@ from clustering.jit import kernel
 CUSUM_ALLOWANCE = 0.15  # the share of the tracks that may be so flagged for ever
 CUSUM_THRESHOLD = 25.0  # the scene has changed once this many more than that have been
 WHOLE_SCENE_SHARE = 0.5  # if more than this share were, the old routes are probably gone
-REVERSAL_RUN = 15  # tracks in a row against one route, with none going its way: the route has been reversed
 TRACKS_KEPT = 30.0  # the weight that the old baseline keeps
 
 
 @kernel
-def has_scene_changed(change: Record, tracks: int, routes: Array, detections: Array, route: int) -> bool:
-    """Count a track that has been judged and assigned to one of the live `routes`, or to -1."""
-    wrong_way, reversed_route = detections[WRONG_WAY], False
-    if wrong_way.flagged and wrong_way.route >= 0:
-        routes[wrong_way.route].wrong_way_run += 1
-        reversed_route = routes[wrong_way.route].wrong_way_run >= REVERSAL_RUN
-    elif route >= 0:
-        routes[route].wrong_way_run = 0
-    change.cusum += (
-        wrong_way.flagged or detections[OFF_ROUTE].flagged or detections[NEW_GROUND].flagged
-    ) - CUSUM_ALLOWANCE
+def has_scene_changed(change: Record, tracks: int, detections: Array) -> bool:
+    """Count a track that has been judged."""
+    is_elsewhere = detections[OFF_ROUTE].flagged or detections[NEW_GROUND].flagged
+    is_against = 2 * detections[WRONG_WAY].observed >= detections[OFF_ROUTE].observed > 0
+    change.cusum += (is_elsewhere and not is_against) - CUSUM_ALLOWANCE
     if change.cusum <= 0:
         change.cusum, change.cusum_since_track = 0.0, tracks
-    return bool(change.cusum >= CUSUM_THRESHOLD or reversed_route)
+    return bool(change.cusum >= CUSUM_THRESHOLD)
 
 
 @kernel
-def start_relearning(
-    change: Record, tracks: int, journeys: int, routes: Array, baseline: Baseline, ranks: Array
-) -> None:
+def start_relearning(change: Record, tracks: int, journeys: int, baseline: Baseline, ranks: Array) -> None:
     if change.cusum / max(tracks - change.cusum_since_track, 1) + CUSUM_ALLOWANCE > WHOLE_SCENE_SHARE:
         change.whole_scene_changed_at_track = journeys
     change.changed_at_track, change.cusum = tracks, 0.0
@@ -48,5 +39,3 @@ def start_relearning(
     forget_perspective(baseline.bodies)
     for k in range(len(ranks)):
         multiply(ranks[k].history, 0.0)
-    for r in range(len(routes)):
-        routes[r].wrong_way_run = 0

@@ -23,7 +23,6 @@ ROUTE = record_type(
     evidence=i8(),  # in tracks: for a candidate, that it is a route; for a live route, that it is none
     pinned=i4(),  # it stays, however little it is used
     kept=i4(),  # it stays until its flow closes
-    wrong_way_run=i4(),  # tracks that went the wrong way on it since one went the right way
     weight=f4(),
     first_weight=f4(),  # when it was first proposed
     log_seconds=f4(),

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from clustering.doors.doors import DoorsState
 from clustering.results import DoorChange, Route, RouteChange
+from clustering.rhythm.rhythm import RhythmState
 from streams.control import commands
 from streams.control.commands import Command, Refused
 from streams.control.model_file import ModelFile, decode_model
 from streams.pipeline.alert.mutes import Mutes
 from streams.pipeline.block import Changes
 from streams.pipeline.doors.stage import FindDoors
+from streams.pipeline.incident.stage import FindIncidents
 from streams.pipeline.judge.stage import Judge
 from streams.pipeline.label.labels import RouteLabels
 from streams.pipeline.order.stage import Order
@@ -25,6 +27,7 @@ class Controls(NamedTuple):
     stitch: Stitch
     doors: FindDoors
     labels: RouteLabels
+    incidents: FindIncidents
     mutes: Mutes
 
 
@@ -52,7 +55,10 @@ def execute(command: Command, controls: Controls) -> Changes:
             model.reset()
             controls.stitch.forget()
             _, doors = controls.doors.replace_with(DoorsState())
+            controls.incidents.replace_with(RhythmState(), [], {})
             controls.judge.state.frozen = False
+        case commands.Review(incident, real):
+            controls.incidents.state.register.review(incident, real)
         case commands.Import(file):
             doors = _import(controls, decode_model(file))
     return Changes(command.time, model.take_changes(), doors)
@@ -87,6 +93,7 @@ def _import(controls: Controls, file: ModelFile) -> list[DoorChange]:
     door_ids, changes = controls.doors.replace_with(file.doors)
     controls.labels.replace_with(file.labels, controls.judge.model.replace_state(file.model) | door_ids)
     controls.labels.keep_named(controls.judge.model)
+    controls.incidents.replace_with(file.rhythm, file.normal, door_ids)
     if file.frame_size:
         controls.order.scale_to(*file.frame_size)
     return changes

@@ -1,4 +1,4 @@
-"""A camera's model as a file, with its route names and forbidden routes."""
+"""A camera's model as a file, with its doors, its rhythm and what operators have said."""
 
 from pathlib import Path
 
@@ -6,8 +6,11 @@ import msgspec
 
 from clustering.doors.doors import Doors, DoorsState
 from clustering.model import ModelState, RouteModel
+from clustering.rhythm.rhythm import Rhythm, RhythmState
+from clustering.settings import ModelSettings
 from clustering.state import documents
 from streams.control.commands import Refused, check_name
+from streams.pipeline.incident.register import Happening
 from streams.pipeline.label.labels import RouteLabels
 
 MAX_FILE_BYTES = 8 << 20  # Chosen: far above the largest model, and within the limit on a Kafka record
@@ -19,6 +22,8 @@ class ModelFile(msgspec.Struct):
     model: ModelState
     labels: RouteLabels
     doors: DoorsState = msgspec.field(default_factory=DoorsState)
+    rhythm: RhythmState = msgspec.field(default_factory=RhythmState)
+    normal: list[Happening] = []  # the incidents that an operator has called normal
 
 
 def encode_model(file: ModelFile) -> bytes:
@@ -31,6 +36,7 @@ def decode_model(data: bytes) -> ModelFile:
         file = documents.decode("model", data, ModelFile)
         RouteModel.from_state(file.model)
         Doors(file.doors)
+        Rhythm(ModelSettings(), file.rhythm)
     except ValueError as error:
         raise Refused(f"{str(error)[:1].upper()}{str(error)[1:]}.") from None
     for name in (*file.labels.names.values(), *file.labels.door_names.values()):

@@ -2,7 +2,7 @@
 
 from clustering.results import Route
 from streams.camera import Camera
-from streams.control.replies import CameraStatus, DoorStatus, Reply, RouteStatus
+from streams.control.replies import CameraStatus, DoorStatus, IncidentStatus, Reply, RouteStatus
 
 
 def camera_status(camera: Camera) -> CameraStatus:
@@ -27,7 +27,21 @@ def describe(camera: Camera, with_model: bool = False) -> Reply:
         DoorStatus(door.id, camera.door_names.get(door.id), door.x, door.y, door.entries, door.exits)
         for door in camera.doors.doors()
     ]
-    return Reply([camera_status(camera)], routes, camera.export() if with_model else b"", doors=doors)
+    register = camera.incidents
+    incidents = [
+        IncidentStatus(
+            one.id,
+            one.kind,
+            one.severity,
+            one.since,
+            one.seen if one in register.closed else None,
+            one.message,
+            one.review,
+        )
+        for one in sorted(register.closed + register.open, key=lambda one: one.since)
+        if one.is_raised
+    ]
+    return Reply([camera_status(camera)], routes, camera.export() if with_model else b"", None, doors, incidents)
 
 
 def _route_status(camera: Camera, route: Route) -> RouteStatus:

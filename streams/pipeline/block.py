@@ -10,13 +10,14 @@ from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
 from clustering.arrays import Array
 from clustering.model import UNKNOWN, RouteModel
-from clustering.results import DoorChange, Move, RouteChange, Verdict
+from clustering.results import DoorChange, Move, Point, RouteChange, Verdict
 from clustering.state.tables import f8, i8, record_type
 from clustering.track_columns import TrackColumns
-from streams.events import Assignment, Event, Notice, event_id, instant
+from streams.events import Assignment, Event, Incident, Notice, event_id, instant
 from streams.pipeline.names import NameTable
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,9 @@ ENTRY = record_type(
     stood_before=f8(),  # the seconds of that stay
     fixed=i8(),  # it keeps to the spot of a fixed false detection
     is_journey=i8(),
+    is_track=i8(),
+    previewed_at=f8(),  # the end of its last preview; minus infinity if it has had none
+    has_arrived=i8(),  # from the stitch stage: under earlier ids, it came from elsewhere to where it begins
     only_jitters=i8(),
     scene_size=f8(),
 )
@@ -92,6 +96,11 @@ class SeenTrack(msgspec.Struct, gc=False):
     likely_exit: str | None = None  # the door at the end of its route
     doors_at: Mapping[str, str | None] = {}  # the door at which each kind of finding was
     assignment: Assignment | None = None
+
+    def path(self, most: int) -> list[Point]:
+        count = self.points.shape[1]
+        x, y = self.points[X : Y + 1, np.linspace(0, count - 1, min(count, most)).round().astype(int)].tolist()
+        return list(zip(x, y, strict=True))
 
 
 class SeenJourney(msgspec.Struct, gc=False):
@@ -148,6 +157,8 @@ class Block(TrackColumns):
     # From the label stage.
     names_of: Mapping[str, str] = field(default_factory=dict)  # routes and doors, by id
     forbidden_routes: Sequence[str] = ()
+    # From the incident stage, after which no stage cuts a block.
+    incidents: dict[int, list[Incident]] = field(default_factory=dict)  # by entry
 
     def entries_of(self, kind: int) -> list[int]:
         kinds = self.entries["kind"].tolist()  # a live camera's block is so short that NumPy would be slower
@@ -155,7 +166,7 @@ class Block(TrackColumns):
 
     def part(self, start: int, stop: int) -> "Block":
         """Some of the entries. What stages have added to them moves to the part, so cut a block from its start on."""
-        part = dataclasses.replace(self, entries=self.entries[start:stop])
+        part = dataclasses.replace(self, entries=self.entries[start:stop], incidents={})
         part.events = [(entry - start, event) for entry, event in self.events if start <= entry < stop]
         count = bisect_left(self.objects, stop, key=itemgetter(0))
         part.objects, self.objects = [(one[0] - start, *one[1:]) for one in self.objects[:count]], self.objects[count:]
@@ -224,18 +235,22 @@ class Block(TrackColumns):
         on_track: Callable[["Block", SeenTrack], Iterable[Event]] | None = None,
         on_moment: Callable[["Block", Moment], Iterable[Event]] | None = None,
         on_journey: Callable[["Block", SeenJourney], Iterable[Event]] | None = None,
+        on_incident: Callable[["Block", Incident], Iterable[Event]] | None = None,
     ) -> None:
-        """Call these for each of `tracks`, each moment and each journey, in order, and keep the events that they give.
+        """Call these for each of `tracks`, each moment, journey and incident, in order, and keep their events.
 
         Before each track, `on_moment` also gets the moment at which it became known.
         """
         tracks, journeys = self.tracks if on_track else {}, self.journeys if on_journey else {}
-        for entry in sorted([*tracks, *journeys, *(self.entries_of(MOMENT) if on_moment else ())]):
+        moments, incidents = set(self.entries_of(MOMENT) if on_moment else ()), self.incidents if on_incident else {}
+        for entry in sorted({*tracks, *journeys, *moments, *incidents}):
             track, events = tracks.get(entry), list[Event]()
             if on_journey and entry in journeys:
                 events += on_journey(self, journeys[entry])
-            elif on_moment:
+            elif on_moment and (track or entry in moments):
                 events += on_moment(self, track.known_at if track else self._moment_at(entry))
+            for incident in incidents.get(entry, ()):
+                events += on_incident(self, incident) if on_incident else ()
             try:
                 events += on_track(self, track) if on_track and track else ()
             except Exception as error:

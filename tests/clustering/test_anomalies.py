@@ -166,17 +166,21 @@ def test_a_few_repeats_stay_odd_and_a_lasting_change_does_not(model, name):
     assert not any(flags[-20:])
 
 
-@pytest.mark.parametrize("change", ["moved", "reversed"])
-def test_a_changed_scene_is_noticed_once_and_relearned(model, change):
+def test_many_who_go_the_wrong_way_are_no_change_of_scene(model):
+    walker = Walker(3)
+    verdicts = [model.update(track) for track in walker.traffic([EAST[::-1]], 60)]
+    assert not any(verdict.scene_changed for verdict in verdicts)
+    assert model.assign(walker.walk(WEST, speed=24)).anomaly == "too_fast"
+
+
+def test_a_turned_camera_is_noticed_once_and_relearned(model):
     walker = Walker(3)
     moved = [[(0.94 * x - 0.34 * y + 20, 0.34 * x + 0.94 * y - 14) for x, y in shape] for shape in SHAPES]  # turned
-    shapes = moved if change == "moved" else [EAST[::-1], *SHAPES[1:] * 3]
-    verdicts = [model.update(track) for track in walker.traffic(shapes, 3500)]
+    verdicts = [model.update(track) for track in walker.traffic(moved, 3500)]
     assert sum(verdict.scene_changed for verdict in verdicts) == 1
     assert sum(verdict.anomaly is not None for verdict in verdicts) < 45
-    assert model.assign(walker.walk(shapes[0][::-1])).anomaly == "wrong_way"
-    if change == "moved":
-        assert len(model.routes()) == len(SHAPES)
+    assert model.assign(walker.walk(moved[0][::-1])).anomaly == "wrong_way"
+    assert len(model.routes()) == len(SHAPES)
 
 
 def test_a_crowd_that_runs_once_does_not_make_running_normal(model):

@@ -3,17 +3,16 @@
 import msgspec
 
 from streams.control.commands import MuteKind, Refused
-from streams.events import AlertKind
 
 
 class Mutes(msgspec.Struct):
     until: dict[str, float] = {}  # Unix time
     counts: dict[str, int] = {}
 
-    def cover(self, kind: AlertKind) -> bool:
+    def cover(self, kind: MuteKind) -> bool:
         return kind in self.until or "all" in self.until
 
-    def count(self, kind: AlertKind) -> None:
+    def count(self, kind: MuteKind) -> None:
         self.counts[kind] = self.counts.get(kind, 0) + 1
 
     def lift(self, kinds: list[MuteKind], now: float) -> None:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from clustering.anomalies.explaining import IMPLIED_BY
 from clustering.results import SEVERITIES, Finding, Severity
-from streams.events import FORBIDDEN, Alert, SceneChange, Summary
+from streams.events import FORBIDDEN, Alert, Event, Incident, SceneChange, Summary, instant
 from streams.pipeline.alert.budget import Budget, TokenBucket
 from streams.pipeline.alert.held_back import HeldBack
 from streams.pipeline.alert.mutes import Mutes
@@ -21,7 +22,7 @@ SILENT_SECONDS = 120.0  # after which a summary waits no longer
 SCENE_CHANGE_SECONDS = 3600.0  # each class notices a moved camera by itself; within this time it is the same news
 
 STANDING_KINDS = ("loitering", "lying_down")
-MAX_STANDING = 200  # Chosen: objects whose alerts are remembered for their next id
+MAX_STANDING, STANDING_SECONDS = 50, 600.0  # Chosen: objects whose alerts are remembered for their next id
 
 
 class OpenFinding(msgspec.Struct):
@@ -47,6 +48,9 @@ class AlertState(msgspec.Struct):
     mutes: Mutes = msgspec.field(default_factory=Mutes)
     open_findings: dict[str, dict[str, OpenFinding]] = {}  # by the id that the track's assignment will have
     standing: dict[int, dict[str, OpenFinding]] = {}  # by piece: those that a later id of the object takes over
+    stood_at: float = 0.0  # when the last of those ended
+    incidents: dict[str, Incident] = {}  # the latest event of each that is open and published
+    muted_incidents: dict[str, Incident] = {}  # and of each that a mute has kept back
     elapsed: float = 0.0  # this and the next are the camera's elapsed seconds
     scene_change_told: float = -math.inf
 
@@ -59,7 +63,7 @@ class AlertPolicy(Stage[AlertState]):
         self._settings = settings
 
     def process(self, block: Block) -> Iterable[Block]:
-        block.walk(self._consider, self._pass_time)
+        block.walk(self._consider, self._pass_time, on_incident=self._pass_on)
         for route in block.changes.ended_routes() if block.changes else ():
             self.state.forbidden.pop(route, None)
         return (block,)
@@ -68,14 +72,37 @@ class AlertPolicy(Stage[AlertState]):
         due = self.state.held_back.due
         return due < math.inf and (self.state.elapsed + quiet >= due or quiet >= SILENT_SECONDS)
 
-    def _pass_time(self, block: Block, moment: Moment) -> list[Alert]:
-        state = self.state
+    def _pass_time(self, block: Block, moment: Moment) -> list[Event]:
+        state, events = self.state, list[Event]()
         state.elapsed = moment.elapsed
+        if state.standing and moment.elapsed - state.stood_at > STANDING_SECONDS:
+            state.standing = {}
         if state.mutes.until:  # an operator means the time of day, which Kafka knows better than a camera's clock
             state.mutes.expire(moment.record_time)
-        if not self.wants_tick(moment.quiet):
-            return []
-        return self._unless_muted(state.held_back.summary(block.camera, moment.elapsed))
+        for one in list(state.muted_incidents.values()) if state.muted_incidents else ():
+            if not state.mutes.cover(one.kind):
+                events += self._pass_on(block, replace(one, time=max(one.time, instant(moment.time))))
+        if self.wants_tick(moment.quiet):
+            events += self._unless_muted(state.held_back.summary(block.camera, moment.elapsed))
+        return events
+
+    def _pass_on(self, block: Block, event: Incident) -> list[Incident]:
+        """An incident that was published is seen through to its close. One that outlasts a mute opens then."""
+        state, is_over = self.state, event.state == "closed"
+        if event.incident not in state.incidents:
+            was_muted = state.muted_incidents.pop(event.incident, None)
+            if is_over:
+                return []
+            if state.mutes.cover(event.kind):
+                state.muted_incidents[event.incident] = event
+                if not was_muted:
+                    state.mutes.count(event.kind)
+                return []
+            event = replace(event, state="opened")
+        state.incidents[event.incident] = event
+        if is_over:
+            del state.incidents[event.incident]
+        return [event]
 
     def _consider(self, block: Block, track: SeenTrack) -> list[Alert]:
         state, verdict = self.state, track.verdict
@@ -113,7 +140,7 @@ class AlertPolicy(Stage[AlertState]):
             if kind != FORBIDDEN and one.severity == "low" and not one.muted:
                 state.budget.remember(one.score, state.elapsed, self._settings)
         if standing := {kind: one for kind, one in findings.items() if kind in STANDING_KINDS}:
-            state.standing[track.piece] = standing
+            state.standing[track.piece], state.stood_at = standing, state.elapsed
             if len(state.standing) > MAX_STANDING:
                 del state.standing[min(state.standing)]
 

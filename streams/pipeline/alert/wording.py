@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from clustering.results import Finding
 from streams.events import Anomaly, SceneChange, event_id, instant
 from streams.pipeline.block import Block, SeenTrack
@@ -12,8 +10,6 @@ PATH_POINTS = 48  # Chosen: enough to draw, and within a CEF field
 
 
 def anomaly_of(block: Block, track: SeenTrack, finding: Finding, updates: str | None) -> Anomaly:
-    count, route_name = track.points.shape[1], block.names_of.get(finding.route or "")
-    _, x, y = track.points[:3, np.linspace(0, count - 1, min(count, PATH_POINTS)).round().astype(int)].tolist()
     return Anomaly(
         id=event_id(track.id, finding.kind, finding.severity) if updates else event_id(track.id, finding.kind),
         camera=block.camera,
@@ -29,8 +25,8 @@ def anomaly_of(block: Block, track: SeenTrack, finding: Finding, updates: str | 
         y=finding.y,
         route=finding.route,
         assignment=track.id,
-        path=list(zip(x, y, strict=True)),
-        route_name=route_name,
+        path=track.path(PATH_POINTS),
+        route_name=block.names_of.get(finding.route or ""),
         exit=track.likely_exit,
         updates=updates,
     )
@@ -45,7 +41,7 @@ def scene_change_of(block: Block, track: SeenTrack) -> SceneChange:
         kind="scene_change",
         score=track.verdict.score,
         severity="high",
-        message="Traffic no longer follows the learned routes: the camera may have moved, or a flow been reversed. "
+        message="Traffic no longer follows the learned routes: the camera may have moved. "
         "Only large anomalies are found while the scene is learned again.",
     )
 

@@ -44,6 +44,7 @@ OPEN_TRACK = record_type(
     previewed_y=f8(),
     moved_at=f8(),
     travelled=f8(),
+    shown_until=f8(default=-np.inf),
 )
 
 
@@ -62,6 +63,7 @@ def begin(track: Record, points: Array, name: int, point: Point, object_class: i
     track.speed = track.travelled = track.interval = 0.0
     track.pending_x = track.pending_y = track.pending_width = track.pending_height = 0.0
     track.previewed_at, track.previewed_x, track.previewed_y, track.moved_at = t, x, y, t
+    track.shown_until = -np.inf
     for place in range(CLASS_CANDIDATES):
         track.classes[place] = track.votes[place] = 0
     extend(track, points, point, object_class)

@@ -43,6 +43,7 @@ def add_notice(out: Output, timing: Record, notice: int, t: float) -> None:
 def add_track(out: Output, timing: Record, extent: Record, track: Record, points: Array, ended: bool) -> Record:
     entry = _add_entry(out, timing, TRACK)
     entry.scene_size, entry.piece, entry.stood_as = covered_size(extent), 0, 0
+    entry.previewed_at = track.shown_until
     entry.ended, entry.clock_steps, entry.end = ended, timing.clock_steps, track.t
     entry.start, entry.start_x, entry.start_y = points[TIME, 0], points[X, 0], points[Y, 0]
     entry.name, entry.object_class, entry.sightings = track.name, majority_class(track), track.sightings
@@ -51,7 +52,7 @@ def add_track(out: Output, timing: Record, extent: Record, track: Record, points
         into, kept = out.points[axis, entry.first : entry.stop], points[axis]
         for index in range(len(into)):
             into[index] = kept[index]
-    out.cursors.points = entry.stop
+    out.cursors.points, track.shown_until = entry.stop, track.t
     return entry
 
 
@@ -61,6 +62,6 @@ def _add_entry(out: Output, timing: Record, kind: int) -> Record:
     entry.kind, entry.now, entry.time_offset = kind, timing.elapsed_until, timing.time_offset
     entry.elapsed, entry.record_time, entry.quiet, entry.ended = timing.elapsed, timing.record_time, 0.0, False
     entry.fixed = entry.is_journey = entry.only_jitters = False
-    entry.stood_before = 0.0
+    entry.stood_before, entry.has_arrived, entry.is_track = 0.0, False, kind == TRACK
     out.cursors.entries += 1
     return entry

@@ -4,10 +4,12 @@ from clustering.arrays import Array, Record
 from clustering.geometry.lines import norm
 from clustering.jit import kernel
 from streams.pipeline.stitch.linking import LONGEST_GAP, LONGEST_OVERLAP
-from streams.pipeline.stitch.state import END, Stitching, T, X, Y
+from streams.pipeline.stitch.state import END, VX, VY, Stitching, T, X, Y
 
 # Chosen.
 SAME_PLACE = 0.02  # of the scene
+ELSEWHERE = 0.05  # of the scene
+LOST_SECONDS = 3.0
 LEAST_STAND = 2.0  # seconds
 FIRST_STAND = 4.0  # seconds under its first id, so that a run of ghosts makes no stay
 
@@ -19,19 +21,37 @@ def find_earlier_stand(state: Stitching, entry: Record, points: Array) -> None:
     seconds, never_leaves = _seconds_at(points, 0, 1, reach)
     for row in range(state.header.pieces if seconds >= LEAST_STAND or never_leaves else 0):
         piece = state.pieces[row]
-        if piece.stood > 0 and -LONGEST_OVERLAP <= entry.start - piece.ends[END, T] <= LONGEST_GAP:
-            distance = norm(entry.start_x - piece.ends[END, X], entry.start_y - piece.ends[END, Y])
-            is_later = piece.clock_steps == entry.clock_steps and entry.end > piece.ends[END, T]
-            if distance < reach and is_later and piece.stood + entry.start - piece.ends[END, T] > entry.stood_before:
-                entry.stood_before, entry.stood_as = piece.stood + entry.start - piece.ends[END, T], piece.serial
+        gap = entry.start - piece.ends[END, T]
+        if not (
+            -LONGEST_OVERLAP <= gap <= LONGEST_GAP
+            and piece.clock_steps == entry.clock_steps
+            and entry.end > piece.ends[END, T]
+        ):
+            continue
+        distance = norm(entry.start_x - piece.ends[END, X], entry.start_y - piece.ends[END, Y])
+        if piece.stood > 0 and distance < reach and piece.stood + gap > entry.stood_before:
+            entry.stood_before, entry.stood_as, entry.has_arrived = piece.stood + gap, piece.serial, piece.has_arrived
+        # It may have been lost just before it stopped.
+        on_the_way = norm(piece.ends[END, VX], piece.ends[END, VY]) * gap * (0 < gap <= LOST_SECONDS)
+        entry.has_arrived |= piece.has_arrived and not entry.stood_as and distance < reach + on_the_way
 
 
 @kernel
-def last_stand(state: Stitching, entry: Record, points: Array) -> float:
-    """The seconds for which a track that has ended had stood by then, under any ids."""
-    seconds, never_leaves = _seconds_at(points, points.shape[1] - 1, -1, SAME_PLACE * state.header.scene_size)
+def keep_earlier_stand(piece: Record, entry: Record) -> None:
+    """A long track outlasts the piece that came before it."""
+    if entry.stood_as or (entry.has_arrived and not piece.stood_as):
+        piece.stood_before, piece.stood_as, piece.has_arrived = entry.stood_before, entry.stood_as, entry.has_arrived
+    entry.stood_before, entry.stood_as, entry.has_arrived = piece.stood_before, piece.stood_as, piece.has_arrived
+
+
+@kernel
+def note_last_stand(state: Stitching, piece: Record, entry: Record, points: Array) -> None:
+    """For a track that has ended: how long it had stood by then, under any ids."""
+    size, last = state.header.scene_size, points.shape[1] - 1
+    seconds, never_leaves = _seconds_at(points, last, -1, SAME_PLACE * size)
     seconds += entry.stood_before * never_leaves
-    return seconds if seconds >= FIRST_STAND else 0.0
+    piece.stood = seconds if seconds >= FIRST_STAND else 0.0
+    piece.has_arrived |= norm(points[X, last] - points[X, 0], points[Y, last] - points[Y, 0]) > ELSEWHERE * size
 
 
 @kernel

@@ -15,7 +15,7 @@ from streams.pipeline.stitch.linking import Nearby, choose_successor, ghost_cost
 from streams.pipeline.stitch.motion import VELOCITY_SECONDS, describe_course, describe_end, learn_motion
 from streams.pipeline.stitch.places import fit_grid, learn_end, learn_start
 from streams.pipeline.stitch.shapes import LEAST_MOVE, begin_way, prepend, reach_of
-from streams.pipeline.stitch.standing import find_earlier_stand, last_stand
+from streams.pipeline.stitch.standing import find_earlier_stand, keep_earlier_stand, note_last_stand
 from streams.pipeline.stitch.state import END, SHAPE_POINTS, SPAN, START, VX, VY, Stitching, T, Tables, X, Y
 
 SURE_SCORE = 0.5  # Tuned.
@@ -81,9 +81,7 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     row = _row_of(state, entry, hashes[entry.name])
     piece = state.pieces[row]
     piece.class_hash, piece.fixed, piece.sightings = hashes[entry.object_class], entry.fixed, entry.sightings
-    if entry.stood_as:
-        piece.stood_before, piece.stood_as = entry.stood_before, entry.stood_as
-    entry.stood_before, entry.stood_as = piece.stood_before, piece.stood_as  # the earlier piece may be gone by now
+    keep_earlier_stand(piece, entry)
     if piece.ends[START, SPAN] < VELOCITY_SECONDS:  # a long track's first points are thinned later on
         describe_end(piece.ends[START], points, 0, 1)
     describe_course(piece.ends[START], points, 0, 1, size)
@@ -93,7 +91,8 @@ def _take_track(state: Stitching, entry: Record, points: Array, hashes: Sequence
     describe_course(piece.ends[END], points, points.shape[1] - 1, -1, size)
     learn_motion(state.motion, points, size)
     _add_to_way(state, row, entry, points)
-    entry.piece, piece.ended, piece.stood = piece.serial, True, last_stand(state, entry, points)
+    note_last_stand(state, piece, entry, points)
+    entry.piece, piece.ended = piece.serial, True
     piece.due = entry.elapsed + max(state.parameters.wait - max(entry.now - entry.end, 0.0), 0.0)
     header.next_due = min(header.next_due, piece.due)
     header.waiting += 1
@@ -224,6 +223,7 @@ def _note_still(state: Stitching, way: Record, piece: Record, at: Record, out: S
 def _add_entry(at: Record, kind: int, out: Settled) -> Record:
     out.entries[out.counts[ENTRIES]] = at
     entry = out.entries[out.counts[ENTRIES]]
+    entry.is_track = False
     entry.kind, entry.is_journey, entry.ended, entry.fixed = kind, kind == JOURNEY, False, False
     out.counts[ENTRIES] += 1
     return entry

@@ -1,0 +1,105 @@
+"""Holding tracks against the rules in the settings."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+import numpy as np
+
+from clustering.arrays import Array
+from clustering.jit import kernel
+from clustering.results import Point
+from streams.pipeline.block import Block, SeenTrack
+from streams.pipeline.incident.register import Sign
+from streams.rules import Rule
+
+# Chosen.
+LEAST_SIGHTINGS = 4  # fewer may be a ghost
+VISIT_SECONDS = 120.0  # for which a visit that has ended may still be found to overlap another
+
+
+class Visits(msgspec.Struct):
+    """For each rule with a least count, by track: when it came and was last seen."""
+
+    by_rule: dict[str, dict[str, tuple[float, float]]] = {}
+
+
+def broken_rules(
+    rules: Sequence[Rule], block: Block, track: SeenTrack, doors: Mapping[str, Sequence[Point]], visits: Visits
+) -> Iterator[tuple[Sign, Sequence[Point]]]:
+    """Each with the polygon concerned. `doors` has the outlines."""
+    entry = block.entries[track.entry]
+    for rule in rules if track.sightings >= LEAST_SIGHTINGS else ():
+        if rule.classes and track.object_class.lower() not in map(str.lower, rule.classes):
+            continue
+        door, route = _named(rule.door, doors, block), track.verdict.route
+        if (rule.door and not door) or (rule.route and rule.route not in (route, block.names_of.get(route or ""))):
+            continue
+        polygon, (t, x, y) = doors[door] if door else rule.polygon, track.points[:3]
+        first, last = (
+            _longest_visit(np.array(polygon, float), t, x, y, entry["previewed_at"]) if polygon else (0, len(t) - 1)
+        )
+        if first < 0:
+            continue
+        came, seen = (
+            (t[first] - entry["stood_before"] * (first == 0) + track.time_offset).item(),
+            (t[last] + track.time_offset).item(),
+        )
+        if seen - came < rule.least_stay or not rule.is_in_force(block.local_time(seen)):
+            continue
+        count = (
+            _most_at_once(visits.by_rule.setdefault(rule.name, {}), track.id, came, seen) if rule.least_count > 1 else 0
+        )
+        if max(count, 1) >= rule.least_count:
+            what = (f"{count} objects at once" if count else "{tracks}") + " broke the rule {rule}"
+            box = (
+                x[first : last + 1].min().item(),
+                y[first : last + 1].min().item(),
+                x[first : last + 1].max().item(),
+                y[first : last + 1].max().item(),
+            )
+            sign = Sign("rule", came, seen, box, what, _terms(rule), rule.severity, rule.name, count, door=door)
+            yield sign._replace(route=route if rule.route else None), polygon
+
+
+def _named(wanted: str, doors: Mapping[str, Sequence[Point]], block: Block) -> str | None:
+    return next((door for door in doors if wanted in (door, block.names_of.get(door))), None) if wanted else None
+
+
+def _most_at_once(visits: dict[str, tuple[float, float]], track: str, came: float, seen: float) -> int:
+    """During this visit. The pieces of a broken track do not overlap, and so count as one."""
+    visits[track] = came, seen
+    for other in [other for other, (_, then) in visits.items() if abs(seen - then) > VISIT_SECONDS]:
+        del visits[other]
+    starts, ends = np.sort(np.array(list(visits.values())).T)
+    times = starts[(starts >= came) & (starts <= seen)]
+    return int((np.searchsorted(starts, times, "right") - np.searchsorted(ends, times, "left")).max())
+
+
+def _terms(rule: Rule) -> str:
+    who = f"{rule.least_count} or more" if rule.least_count > 1 else "anything"
+    stay = f" for {rule.least_stay:g} s" if rule.least_stay else ""
+    return f"It is against {who} there{stay}{f' during {rule.hours}' if rule.hours else ''}."
+
+
+@kernel
+def _longest_visit(polygon: Array, t: Array, x: Array, y: Array, since: float) -> tuple[int, int]:
+    """The first and last point of the longest run inside that went on after a time, or -1."""
+    best_first, best_last, longest, first = -1, -1, -math.inf, 0
+    for i in range(len(t)):
+        if not _is_inside(polygon, x[i], y[i]):
+            first = i + 1
+        elif t[i] > since and t[i] - t[first] > longest:
+            best_first, best_last, longest = first, i, t[i] - t[first]
+    return best_first, best_last
+
+
+@kernel
+def _is_inside(polygon: Array, x: float, y: float) -> bool:
+    """A ray from a point inside crosses the sides an odd number of times."""
+    inside = False
+    for k in range(len(polygon)):
+        ax, ay, bx, by = polygon[k - 1, 0], polygon[k - 1, 1], polygon[k, 0], polygon[k, 1]
+        if (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay):
+            inside = not inside
+    return inside
