@@ -191,6 +191,8 @@ def _read_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
             raise click.UsageError(f"{path} has an unknown setting, {key!r}.{advice}")
         # As text, a value gets the checks of the command line: 2.5 and true are not integers.
         items = _as_option(value) if isinstance(value, dict | list) else [value]
+        if isinstance(value, dict) and isinstance(known[name].type, Table):
+            raise click.UsageError(f"{path} has [{key}], but each of these needs double brackets: [[{key}]].")
         if known[name].container:
             ctx.default_map[name] = [_as_text(item) for item in items]
         elif isinstance(value, dict | list):

@@ -26,7 +26,7 @@ from clustering.rhythm.state import (
 WRONG_WAY_LENGTH = 0.16
 NEW_GROUND_LENGTH, SOME_NEW_GROUND = 0.15, 0.06
 RUNNING_PACE, PACED_LENGTH = 1.7, 0.1
-SLOW_PACE, SLOW_TRACKS, SLOW_PRIOR = 0.6, 25.0, 4.0
+SLOW_PACE, SLOW_TRACKS, SLOW_PRIOR = 0.6, 16.0, 3.0
 
 # Chosen.
 SLOW_SECONDS = 600.0  # in which the share of slow tracks fades, if no others come

@@ -192,7 +192,8 @@ class Rhythm:
         (_, _, _, levels, days, flows), header = self.tables, self.header
         hours = [timetable.hour_of(slot + near) for near in (0, -2, 2)]
         bits = [1 << (slot + near) % SLOTS // SLOTS_IN_BIT for near in (0, -1, 1)]
-        header.is_closed, header.hour_share = timetable.is_closed(days, slot), timetable.hour_share(days, slot)
+        header.is_closed = timetable.is_closed(days, slot, self.sensitivities[CLOSED])
+        header.hour_share = timetable.hour_share(days, slot)
         header.hour_bit, header.near_hours = bits[0], sum(set(bits))
         expect_shares(flows, bool(timetable.is_weekend(slot // SLOTS)), hours, timetable.usual_rate(days, slot))
         peaks, days_alike = timetable.usual_peaks(days, slot)

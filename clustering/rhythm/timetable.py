@@ -42,7 +42,7 @@ def note_empty_slots(days: Array, first: int, stop: int) -> int:
     return len(slots)
 
 
-def is_closed(days: Array, slot: int) -> bool:
+def is_closed(days: Array, slot: int, sensitivity: float) -> bool:
     """Whether nothing has come at about this time on earlier days, or on those of this kind, and not by chance."""
     today = slot // SLOTS
     earlier = days["number"][(days["number"] != today) & days["seen"].any(axis=1)]
@@ -59,8 +59,9 @@ def is_closed(days: Array, slot: int) -> bool:
     if len(earlier) < CLOSED_DAYS or not alike.any() or counts[alike].any():
         return False
     if not counts.any():
-        return bool(days["arrivals"].sum() / days["seen"].sum() * near[known].size >= CLOSED_EVIDENCE)
-    return bool(alike.sum() >= CLOSED_DAYS and np.median(counts[~alike]) * alike.sum() >= CLOSED_DAY_EVIDENCE)
+        return bool(days["arrivals"].sum() / days["seen"].sum() * near[known].size * sensitivity >= CLOSED_EVIDENCE)
+    evidence = np.median(counts[~alike]) * alike.sum() * sensitivity
+    return bool(alike.sum() >= CLOSED_DAYS and evidence >= CLOSED_DAY_EVIDENCE)
 
 
 def usual_peaks(days: Array, slot: int) -> tuple[Array, int]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clustering.arrays import Array, Record
-from clustering.geometry.lines import norm
+from clustering.geometry.lines import TINY, norm
 from clustering.jit import inlined, kernel
 from clustering.rhythm.flows import count_at_doors
 from clustering.rhythm.ground import (
@@ -148,7 +148,7 @@ def _check(state: Watching, entry: Record, strides: Array, x: float, y: float, m
     if moved_at < math.inf and entry.ended:
         count_at_doors(state, 1, x, y, entry.end)
     if moved_at < math.inf and header.is_closed:
-        raise_signal(state, CLOSED, 1.0, 1.0, 0.0, strides[-1], entry.start)
+        raise_signal(state, CLOSED, 1.0, TINY, 0.0, strides[-1], entry.start)  # sensitivity has had its say
     if header.objects >= SIZING_OBJECTS:
         check_standing(state, entry, strides, moved_at)
         if moved_at < math.inf:
