@@ -35,11 +35,12 @@ def ordinary():
 
 
 def eventful(seed=2):
-    """After `ordinary`: a wrong way, a loiterer, a running crowd, and then the whole flow in another place."""
+    """After `ordinary`: a wrong way, a loiterer, a running crowd, and then the camera turned."""
     rng, start = random.Random(seed), LEARNED_BY
     odd = [crossing("back", start + 10, rng, back=True), crossing("still", start + 30, rng, stand=60)]
     crowd = [crossing(f"runner-{n}", start + 120 + n / 2, rng, speed=200) for n in range(40)]
-    return frames(traffic(start, 300, rng) + odd + crowd + traffic(start + 620, 120, rng, lane=900))
+    turned = [[(t, name, 1.5 * y, x - 300) for t, name, x, y in one] for one in traffic(start + 620, 120, rng)]
+    return frames(traffic(start, 300, rng) + odd + crowd + turned)
 
 
 @cache

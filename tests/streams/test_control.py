@@ -11,7 +11,7 @@ from clustering.settings import ModelSettings
 from streams.camera import Camera
 from streams.control.commands import Command, Forbid, Freeze, Import, Mute, NameRoute, Refused, Reset, Unmute
 from streams.control.model_file import decode_model
-from streams.events import Alert, Anomaly, Assignment, RouteEvent, Summary
+from streams.events import Alert, Anomaly, Assignment, Incident, RouteEvent, Summary
 from streams.output.siem import encode_as
 from streams.pipeline.label.labels import RouteLabels
 from streams.settings import AlertSettings
@@ -129,12 +129,10 @@ def test_muted_alerts_are_counted_once_and_spend_nothing():
     generous = AlertSettings(alerts_per_hour=1_000_000)
     loud, quiet = Hall(generous), Hall()
     order(quiet.camera, Mute(["all"], EPOCH + 1e6))
-    expected = Counter(
-        alert.kind
-        for alert in of(Alert, loud.send(eventful()) + loud.camera.finish())
-        if not getattr(alert, "updates", None)
-    )
-    assert of(Alert, quiet.send(eventful()) + quiet.camera.finish()) == []
+    told = loud.send(eventful()) + loud.camera.finish()
+    expected = Counter(alert.kind for alert in of(Alert, told) if not getattr(alert, "updates", None))
+    expected.update(incident.kind for incident in of(Incident, told) if incident.state == "opened")
+    assert of(Alert | Incident, quiet.send(eventful()) + quiet.camera.finish()) == []
     assert quiet.camera.muted == expected and expected["scene_change"] and expected["too_fast"] > 10
     with pytest.raises(Refused, match="whole camera"):
         order(quiet.camera, Unmute(["too_fast"]))
@@ -153,7 +151,7 @@ def test_a_mute_of_one_kind_ends_by_kafkas_clock():
 
     assert kinds(LEARNED_BY, until - 1) == {"too_fast"}
     assert "wrong_way" in kinds(LEARNED_BY + 100, until)
-    assert (camera.muted, camera.mutes) == ({"wrong_way": 1}, {})
+    assert (camera.muted, camera.mutes) == ({"wrong_way": 2}, {})  # the anomaly, and its incident
 
 
 def test_a_frozen_camera_judges_but_does_not_learn():
@@ -240,4 +238,4 @@ def test_a_mute_ends_at_the_same_message_whatever_the_batches():
 
     singly, muted = alerts(1)
     assert (singly, muted) == alerts(100_000)
-    assert muted["wrong_way"] == 1 and "too_fast" in {alert.kind for alert in singly}
+    assert muted["wrong_way"] == 2 and "too_fast" in {alert.kind for alert in singly}

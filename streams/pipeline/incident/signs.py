@@ -96,7 +96,7 @@ def sign_of_move(time: float, is_nudge: bool) -> Sign:
             "Traffic has left the learned routes, so the camera may have been turned",
             "They are being learned again.",
         )
-    return Sign("camera_moved", time, time, (0, 0, 0, 0), what, usual, "medium")
+    return Sign("camera_moved", time, time, (0.0, 0.0, 0.0, 0.0), what, usual, "medium")
 
 
 def _at_most(usual: float) -> str:

@@ -168,7 +168,7 @@ class FindIncidents(Stage[IncidentState]):
             if not self._sensitivity[sign.kind] or register.is_past(sign, size) or len(register.open) >= MAX_OPEN:
                 return
             one = self._begin(block, sign, track)
-            one.polygon = tuple(polygon)
+            one.polygon = tuple((float(x), float(y)) for x, y in polygon)
         one.add(sign, track.track_id if track else None, lambda: _path_of(track))
         for other in others:
             one.add(sign, other, list)
