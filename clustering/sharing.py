@@ -28,6 +28,9 @@ def take_in_turn(
     tracks: TrackColumns, work: Sequence[tuple[ClassModel, ClassModel, Array]], others: Sequence[Judged], learn: bool
 ) -> Iterator[Judged]:
     """`work` has each model, its judge and its entries. Results come in the order of the entries, with `others`."""
+    if len(work) == 1 and work[0][0] is work[0][1] and not others:
+        model, _, indices = work[0]
+        return model.take_many(tracks, indices, learn, np.full(len(tracks.entries), FIND_ROUTE | JUDGE))
     jobs = defaultdict[ClassModel, Array](lambda: np.zeros(len(tracks.entries), np.int64))
     for model, judge, indices in work:
         if judge is not model:
@@ -36,8 +39,6 @@ def take_in_turn(
     for model, judge, indices in work:
         jobs[model][indices] = FIND_ROUTE | JUDGE if judge is model else FIND_ROUTE
     results = {model: model.take_many(tracks, its.nonzero()[0], learn, its) for model, its in jobs.items()}
-    if len(results) == 1 and not others:
-        return results.popitem()[1]
     in_order = heapq.merge(*results.values(), others, key=attrgetter("entry"))
     return _paired(in_order) if is_shared else in_order
 

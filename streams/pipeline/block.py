@@ -243,6 +243,8 @@ class Block(TrackColumns):
         """
         tracks, journeys = self.tracks if on_track else {}, self.journeys if on_journey else {}
         moments, incidents = set(self.entries_of(MOMENT) if on_moment else ()), self.incidents if on_incident else {}
+        if not (tracks or journeys or moments or incidents):  # as in most of a live camera's blocks
+            return
         for entry in sorted({*tracks, *journeys, *moments, *incidents}):
             track, events = tracks.get(entry), list[Event]()
             if on_journey and entry in journeys:

@@ -34,7 +34,8 @@ class Confirm(Stage[ConfirmState]):
         self.state = ConfirmState()
 
     def process(self, block: Block) -> Iterable[Block]:
-        block.walk(self._confirm)
+        if self.state.tracks or any(track.verdict.findings for track in block.tracks.values()):
+            block.walk(self._confirm)
         return (block,)
 
     def _confirm(self, block: Block, track: SeenTrack) -> Iterable[Event]:

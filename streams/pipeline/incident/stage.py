@@ -55,7 +55,7 @@ class FindIncidents(Stage[IncidentState]):
         if block.changes:
             self._follow(block, block.changes)
         start = 0
-        for entry in self._entries_with_signs(block):
+        for entry in self._entries_with_signs(block) if block.tracks or self._rules else ():
             self._watch(block, start, entry + 1)
             self._take_signs(block, block.tracks.get(entry) or block.track_at(entry))
             start = entry + 1
