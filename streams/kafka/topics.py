@@ -37,6 +37,7 @@ class Topics:
         prefix = settings.prefix
         self.assignments = f"{prefix}.assignments"
         self.anomalies = f"{prefix}.anomalies"
+        self.incidents = f"{prefix}.incidents"
         self.notices = f"{prefix}.notices"
         self.routes = f"{prefix}.routes"
         self.doors = f"{prefix}.doors"
@@ -81,6 +82,7 @@ class Topics:
             TopicSpec(self.changelog, partitions, internal | compacted),
             TopicSpec(self.assignments, outputs, {}),
             TopicSpec(self.anomalies, outputs, {}),
+            TopicSpec(self.incidents, outputs, {}),
             TopicSpec(self.notices, outputs, {}),
             TopicSpec(self.routes, outputs, routes),
             TopicSpec(self.doors, outputs, routes),

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from urllib.parse import quote
 
-from streams.events import Alert, Event, encode_event
+from streams.events import Event, encode_event
+from streams.output.siem import ForSiem
 from streams.settings import AlertFormat
 
 Header = tuple[str, bytes]
@@ -24,7 +25,7 @@ def headers_of(event: Event, alert_format: AlertFormat) -> list[Header]:
 @lru_cache(maxsize=16_384)
 def _shared_headers(kind: type[Event], camera: str, alert_format: AlertFormat) -> list[Header]:
     name, media_type = f"wayfield.{kind.__struct_config__.tag}", "application/json"
-    if issubclass(kind, Alert) and alert_format != "json":
+    if issubclass(kind, ForSiem) and alert_format != "json":
         name += f".{alert_format}"  # a type promises one shape of data
         if alert_format == "cef":
             media_type = "text/plain; charset=utf-8"

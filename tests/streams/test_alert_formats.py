@@ -21,6 +21,7 @@ from streams.output import siem
 from streams.output.headers import headers_of
 from tests.streams.feed import frame
 from tests.streams.hall import Hall, eventful
+from tests.streams.made_incidents import life
 from tools.event_schema import FILE, current_schema
 
 NAMES = ["gate-1", 'a|b\\c=d "e"\\', "x\r\nCEF:0|evil|1|1|1|1|10|msg=owned", "北口 ☂/%41?#", "tab\tnul\0\u2028end"]
@@ -31,6 +32,7 @@ def events():
     """One of each type, and an anomaly of each kind that occurred."""
     hall = Hall()
     made = hall.send(eventful()) + hall.send([frame(t) for t in range(-9000, -8990)]) + hall.camera.finish()
+    made += life()
     examples = {(type(event), getattr(event, "kind", "")): event for event in made}
     assert {kind for kind, _ in examples} == set(Event.__args__)
     return list(examples.values())
@@ -45,6 +47,11 @@ def alerts(request, events):
         for event in events
         if isinstance(event, Alert)
     ]
+
+
+@pytest.fixture(params=NAMES)
+def incident(request):
+    return life(request.param)
 
 
 def test_the_published_schema_is_current_and_fits_every_event(events):
@@ -101,9 +108,9 @@ def flattened(body, prefix=""):
 
 def test_ecs_uses_only_elastics_fields_types_and_values(alerts, ecs_fields):
     types = {"keyword": str, "match_only_text": str, "long": int, "date": str}
-    for alert in alerts:
+    for alert in alerts + life(alerts[0].camera):
         body = json.loads(siem.ecs(alert))
-        assert body.pop("wayfield")["track_id"] == alert.track_id
+        assert body.pop("wayfield").get("track_id") == getattr(alert, "track_id", None)
         fields = dict(flattened(body))
         assert {name for name, field in ecs_fields.items() if field.get("required")} <= fields.keys()
         assert (datetime.fromisoformat(fields["@timestamp"]), fields["observer.name"]) == (alert.time, alert.camera)
@@ -129,3 +136,49 @@ def test_cef_is_one_line_that_a_parser_reads_back(alerts):
         assert int(read["rt"]) == pytest.approx(alert.time.timestamp() * 1000, abs=1)
         if isinstance(alert, Anomaly):
             assert (unescaped(read["trackId"]), unescaped(read["msg"])) == (name, f"Track {name} was odd.")
+
+
+def test_cef_says_which_alert_an_anomaly_updates(events):
+    anomaly = next(event for event in events if isinstance(event, Anomaly))
+    for earlier in (None, "9a6b"):
+        assert (
+            pycef.parse(siem.cef(msgspec.structs.replace(anomaly, updates=earlier)).decode()).get("updates") == earlier
+        )
+
+
+def test_an_incident_is_one_ecs_alert_that_starts_changes_and_ends(incident):
+    bodies = [json.loads(siem.encode_as(event, "ecs")) for event in incident]
+    assert [(body["event"]["kind"], body["event"]["type"][-1], body["event"].get("end")) for body in bodies] == [
+        ("alert", "start", None),
+        ("event", "change", None),
+        ("event", "end", "2023-11-14T22:15:50Z"),
+    ]
+    shared = {(body["wayfield"]["incident"], body["rule"]["name"], body["event"]["start"]) for body in bodies}
+    assert shared == {(incident[0].incident, incident[0].rule, "2023-11-14T22:13:20Z")}
+    assert dict(headers_of(incident[0], "ecs"))["ce_type"] == b"wayfield.incident.ecs"
+
+
+def test_an_incident_is_one_ocsf_finding_that_is_created_updated_and_closed(incident, ocsf_schema):
+    bodies = [json.loads(siem.encode_as(event, "ocsf")) for event in incident]
+    for body, event in zip(bodies, incident, strict=True):
+        ocsf_schema.validate(body)
+        assert (body["finding_info"]["uid"], body["metadata"]["uid"]) == (event.incident, event.id)
+    assert [(body["activity_id"], body["type_uid"], body["status_id"], body.get("end_time")) for body in bodies] == [
+        (1, 200401, 1, None),
+        (2, 200402, 1, None),
+        (3, 200403, 4, 1_700_000_150_000),
+    ]
+
+
+def test_an_incidents_cef_lines_share_its_id_and_only_the_last_has_an_end(incident):
+    for event, end in zip(incident, (None, None, "1700000150000"), strict=True):
+        (line,) = siem.encode_as(event, "cef").decode().splitlines()
+        read, name = pycef.parse(line), re.sub("[\t\0\u2028]", "\ufffd", event.camera)
+        assert (read["cat"], read["act"], read["start"], read.get("end")) == (
+            "incident",
+            event.state,
+            "1700000000000",
+            end,
+        )
+        assert (read["externalId"], read["incident"], read["count"]) == (event.id, event.incident, "2")
+        assert (unescaped(read["rule"]), read["outline"]) == (name, "10,10;60,10;60,40.5")

@@ -23,7 +23,7 @@ EVENT_FILES = {
     Journey: "journeys.jsonl",
     Notice: "notices.jsonl",
 }
-CEF_FILE = "anomalies.cef"  # in place of anomalies.jsonl, since its lines are not JSON
+CEF_FILES = {Anomaly: "anomalies.cef", Incident: "incidents.cef"}  # in place of those above: CEF is not JSON
 REPORT_FILE = "report.html"
 TABLE_FILES = {
     "tracks.csv": "camera,track_id,route,final_route,score,anomaly,class,start,end,sightings,object_id,entry,exit,"
@@ -44,8 +44,8 @@ def as_cell(text: str) -> str:
 class Outputs:
     def __init__(self, folder: Path, stack: ExitStack, alert_format: AlertFormat) -> None:
         self._alert_format = alert_format
-        names = EVENT_FILES | ({Anomaly: CEF_FILE} if alert_format == "cef" else {})
-        for stale in {EVENT_FILES[Anomaly], CEF_FILE} - {names[Anomaly]}:
+        names = EVENT_FILES | (CEF_FILES if alert_format == "cef" else {})
+        for stale in {*EVENT_FILES.values(), *CEF_FILES.values()} - set(names.values()):
             (folder / stale).unlink(missing_ok=True)
         self._events = {kind: stack.enter_context((folder / name).open("wb")) for kind, name in names.items()}
         self._events |= dict.fromkeys(get_args(Alert), self._events[Anomaly])

@@ -18,7 +18,7 @@ from wayfield.files.recording import Recording
 from wayfield.files.settings import FileSettings
 from wayfield.replay.camera_run import CameraRun
 from wayfield.replay.models import Models
-from wayfield.replay.outputs import CEF_FILE, EVENT_FILES, REPORT_FILE, TABLE_FILES, Outputs
+from wayfield.replay.outputs import CEF_FILES, EVENT_FILES, REPORT_FILE, TABLE_FILES, Outputs
 from wayfield.report import CameraReport, write_report
 from wayfield.report.picture import load_picture, pictures_in
 
@@ -44,7 +44,8 @@ def replay(
     models: Models,
 ) -> Summary:
     """Raises ValueError, in words for the user, if the input cannot be used."""
-    written = [folder / name for name in (*EVENT_FILES.values(), CEF_FILE, *TABLE_FILES, REPORT_FILE, BAD_ROWS_FILE)]
+    names = (*EVENT_FILES.values(), *CEF_FILES.values(), *TABLE_FILES, REPORT_FILE, BAD_ROWS_FILE)
+    written = [folder / name for name in names]
     if any(path.exists() and path.samefile(source) for path in written):
         raise ValueError(f"The results would overwrite {source}. Give --out another folder.")
     if models.save and models.save.resolve() in {path.resolve() for path in (source, folder, *written)}:
