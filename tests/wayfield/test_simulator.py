@@ -54,6 +54,38 @@ def test_each_layout_has_its_routes_and_every_anomaly_in_view(layout):
             assert track.t[0] <= track.onset < track.end <= track.t[-1]
 
 
+@pytest.mark.parametrize("layout", get_args(LayoutName))
+def test_planted_incidents_do_what_they_say_and_change_no_other_track(layout):
+    scene = {"cameras": 2, "layouts": (layout,), "hours": 0.3, "tracks_per_hour": 1000, "jitter": 0}
+    tracks = list(simulate(Hub(**scene, incidents=("crowding", "rush", "trespass"), incidents_after=3)))
+    assert sightings(track for track in tracks if not track.incident) == sightings(simulate(Hub(**scene)))
+    assert np.all(np.diff([track.t[-1] for track in tracks]) >= 0)
+
+    def points(*tracks):
+        return np.vstack([np.column_stack([track.x, track.y]) for track in tracks])
+
+    for camera in (f"{layout}-1", f"{layout}-2"):
+        usual, crowd, runners, (trespasser,) = (
+            [track for track in tracks if (track.camera, track.incident) == (camera, kind)]
+            for kind in (None, "crowding", "rush", "trespass")
+        )
+        breadth = np.ptp(points(*usual), axis=0).max()
+        assert min(track.end for track in crowd) - max(track.onset for track in crowd) > 90
+        spots = np.array([points(track)[track.t == track.onset][0] for track in crowd])
+        assert len(crowd) == 25 and np.ptp(spots, axis=0).max() < 0.25 * breadth
+
+        assert len(runners) >= 10 and np.ptp([track.t[0] for track in runners]) <= 5
+        ends = points(runners[0])[[0, -1]]
+        whole = [track for track in usual if track.track_id == track.object_id]
+        alike = sorted(whole, key=lambda track: np.abs(points(track)[[0, -1]] - ends).sum())[:5]
+        assert min(np.ptp(track.t) for track in alike) > 1.7 * max(np.ptp(track.t) for track in runners)
+
+        way = points(trespasser)
+        assert np.all((way > 0) & (way < (1280, 720)))
+        assert np.linalg.norm(way[-1] - way[0]) > 0.2 * breadth
+        assert np.quantile(np.linalg.norm(way[:, None] - points(*usual), axis=2).min(axis=0), 0.001) > 0.1 * breadth
+
+
 def test_planted_anomalies_do_what_they_say():
     hub = Hub(cameras=1, layouts=("gates",), hours=0.5, jitter=0, broken_share=0, anomaly_share=0.2, anomalies_after=0)
     by_kind = defaultdict(list)

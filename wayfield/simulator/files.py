@@ -12,7 +12,7 @@ from wayfield.simulator.formats import Writer
 from wayfield.simulator.hub import Hub
 from wayfield.simulator.messages import Message, Witness
 
-TRUTH_COLUMNS = ("camera", "track_id", "object_id", "route", "anomaly", "onset", "end")
+TRUTH_COLUMNS = ("camera", "track_id", "object_id", "route", "anomaly", "onset", "end", "incident")
 
 
 def write_sightings(path: Path, frames: Iterable[Message]) -> None:

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from clustering.settings import require_between, setting
 
 LayoutName = Literal["concourse", "junction", "gates", "platform", "road", "corridor"]
+PlantedKind = Literal["crowding", "rush", "trespass"]
 MONDAY_MORNING = 1_777_881_600.0  # 2026-05-04 08:00 UTC
 
 
@@ -28,6 +29,8 @@ class Hub:
     three_pieces: bool = setting(False, "Break every ordinary track into three overlapping pieces.")
     anomaly_share: float = setting(0.005, "The share of objects that do something odd.")
     anomalies_after: int = setting(400, "Objects that pass a camera before any does something odd.")
+    incidents: tuple[PlantedKind, ...] = setting((), "Incidents to plant at each camera, in this order. Repeatable.")
+    incidents_after: float = setting(40.0, "Minutes before the first of them. The rest follow six minutes apart.")
 
     def __post_init__(self) -> None:
         require_between("cameras", self.cameras, 1, 100_000)
@@ -40,5 +43,8 @@ class Hub:
         require_between("broken_share", self.broken_share, 0, 1)
         require_between("anomaly_share", self.anomaly_share, 0, 1)
         require_between("anomalies_after", self.anomalies_after, 0)
+        require_between("incidents_after", self.incidents_after, 0, 1e7)
+        if not set(self.incidents) <= set(get_args(PlantedKind)):
+            raise ValueError(f"incidents is {self.incidents!r}, but must be a tuple of some of {get_args(PlantedKind)}")
         if not self.layouts or not set(self.layouts) <= set(get_args(LayoutName)):
             raise ValueError(f"layouts is {self.layouts!r}, but must be a tuple of some of {get_args(LayoutName)}")

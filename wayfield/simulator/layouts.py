@@ -9,6 +9,7 @@ class Pause(NamedTuple):
     at: float  # share of the way
     seconds: float  # the mean
     share: float = 1.0  # of the objects
+    spread: float = 0.5  # the share by which a pause may be longer or shorter
 
 
 class Flow(NamedTuple):
@@ -22,6 +23,7 @@ class Flow(NamedTuple):
     object_class: str = "person"
     pause: Pause | None = None
     rush_hour: bool = False  # under a daily rhythm, used only in weekday peaks
+    pace_spread: float = 0.13  # standard deviation of the logarithm of the speed
 
 
 class Block(NamedTuple):

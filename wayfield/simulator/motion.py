@@ -48,11 +48,12 @@ def line_of(waypoints: Waypoints) -> Line:
 
 def walk(flow: Flow, line: Line, count: int, frame_rate: float, rng: np.random.Generator) -> Walks:
     """Send `count` objects along a line, each with its own pace, side of the way and wandering."""
-    moving_time = line.length / (flow.speed * np.exp(0.13 * rng.standard_normal(count).clip(-2.5, 2.5)))
+    moving_time = line.length / (flow.speed * np.exp(flow.pace_spread * rng.standard_normal(count).clip(-2.5, 2.5)))
     pause_start, pause_time = np.zeros(count), np.zeros(count)
     if flow.pause:
         pause_start = moving_time * (flow.pause.at + rng.uniform(-0.04, 0.04, count))
-        pause_time = flow.pause.seconds * rng.uniform(0.5, 1.5, count) * (rng.random(count) < flow.pause.share)
+        stretch = rng.uniform(1 - flow.pause.spread, 1 + flow.pause.spread, count)
+        pause_time = flow.pause.seconds * stretch * (rng.random(count) < flow.pause.share)
 
     sightings = np.maximum(((moving_time + pause_time) * frame_rate).astype(np.int64) + 1, 2)
     bounds = np.concatenate([[0], np.cumsum(sightings)])

@@ -19,12 +19,12 @@ class Oddity(NamedTuple):
     span: tuple[float, float] = (0.0, 1.0)  # the odd part of the way; if the flow pauses, the pause is the odd part
 
 
-def _pick(flows: list[Flow] | tuple[Flow, ...], rng: Generator) -> Flow:
+def pick(flows: list[Flow] | tuple[Flow, ...], rng: Generator) -> Flow:
     weights = np.array([0 if flow.rush_hour else flow.weight for flow in flows])
     return flows[rng.choice(len(flows), p=weights / weights.sum())]._replace(pause=None)
 
 
-def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+def distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points[..., None, :] - others, axis=-1).min(axis=-1)
 
 
@@ -34,19 +34,19 @@ def _peers(layout: Layout, flow: Flow) -> list[Flow]:
 
 def wrong_way(layout: Layout, rng: Generator) -> Oddity:
     ways = {flow.waypoints for flow in layout.flows}
-    flow = _pick([flow for flow in layout.flows if flow.waypoints[::-1] not in ways], rng)
+    flow = pick([flow for flow in layout.flows if flow.waypoints[::-1] not in ways], rng)
     return Oddity(flow, line_of(flow.waypoints[::-1]))
 
 
 def off_route(layout: Layout, rng: Generator) -> Oddity:
     """Cross the scene over ground that its class leaves alone."""
-    flow = _pick(layout.flows, rng)
+    flow = pick(layout.flows, rng)
     peers = _peers(layout, flow)
     used = np.vstack([line_of(peer.waypoints).points[::6] for peer in peers])
     size = np.array([layout.width, layout.depth])
     starts, ends = rng.uniform(0.03, 0.97, (2, 160, 1, 2)) * size
     chords = starts + (ends - starts) * SHARES[::15, None]
-    clear = _distances(chords, used) > 3 * max(peer.spread for peer in peers) + 1
+    clear = distances(chords, used) > 3 * max(peer.spread for peer in peers) + 1
     long_enough = np.linalg.norm((ends - starts)[:, 0] / size, axis=1) > 0.45
     best = np.argmax(np.minimum(clear.mean(axis=1), 0.8) * long_enough)
     odd = SHARES[::15][clear[best]]
@@ -55,7 +55,7 @@ def off_route(layout: Layout, rng: Generator) -> Oddity:
 
 def erratic(layout: Layout, rng: Generator) -> Oddity:
     """Weave from side to side, or double back twice."""
-    flow = _pick(layout.flows, rng)
+    flow = pick(layout.flows, rng)
     line = line_of(flow.waypoints)
     first, last = rng.uniform(0.15, 0.3), rng.uniform(0.7, 0.85)
     phase = ((SHARES - first) / (last - first)).clip(0, 1)
@@ -73,20 +73,25 @@ def erratic(layout: Layout, rng: Generator) -> Oddity:
 
 
 def too_fast(layout: Layout, rng: Generator) -> Oddity:
-    flow = _pick(layout.flows, rng)
+    flow = pick(layout.flows, rng)
     return Oddity(flow._replace(speed=flow.speed * rng.uniform(2.5, 3.5)), line_of(flow.waypoints))
 
 
 def loitering(layout: Layout, rng: Generator) -> Oddity:
-    """Stand for a minute or so, away from the places where standing is normal."""
-    flow = _pick(layout.flows, rng)
+    """Stand for a minute or so."""
+    flow = pick(layout.flows, rng)
+    return Oddity(flow._replace(pause=Pause(odd_place_to_stand(layout, flow, rng), 80)), line_of(flow.waypoints))
+
+
+def odd_place_to_stand(layout: Layout, flow: Flow, rng: Generator) -> float:
+    """A share of the flow's way, away from the places where standing is normal."""
     line = line_of(flow.waypoints)
     stops = [
         line_of(peer.waypoints).points[int(peer.pause.at * LINE_POINTS)] for peer in _peers(layout, flow) if peer.pause
     ]
     places = rng.uniform(0.2, 0.8, 12)
-    room = _distances(line.points[(places * LINE_POINTS).astype(int)], np.array(stops)) if stops else np.ones(1)
-    return Oddity(flow._replace(pause=Pause(places[np.argmax(np.minimum(room, 8))], 80)), line)
+    room = distances(line.points[(places * LINE_POINTS).astype(int)], np.array(stops)) if stops else np.ones(1)
+    return float(places[np.argmax(np.minimum(room, 8))])
 
 
 ODDITIES: dict[Kind, Callable[[Layout, Generator], Oddity]] = {

@@ -9,7 +9,8 @@ import numpy as np
 
 from clustering.results import Kind
 from wayfield.simulator.camera import Camera, cameras_of
-from wayfield.simulator.hub import MONDAY_MORNING, Hub
+from wayfield.simulator.hub import MONDAY_MORNING, Hub, PlantedKind
+from wayfield.simulator.incidents import INCIDENTS, SECONDS_APART
 from wayfield.simulator.layouts import Flow
 from wayfield.simulator.motion import Walks, line_of, walk
 from wayfield.simulator.oddities import ODDITIES
@@ -31,10 +32,11 @@ class SimulatedTrack(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     object_id: str  # the pieces of a broken track share it
-    route: str | None  # None for an anomaly
+    route: str | None  # None for an anomaly, and in an incident
     anomaly: Kind | None = None
     onset: float | None = None  # when the odd movement begins and ends
     end: float | None = None
+    incident: PlantedKind | None = None
 
 
 def simulate(hub: Hub) -> Iterator[SimulatedTrack]:
@@ -57,7 +59,8 @@ class Traffic:
         waiting: list[SimulatedTrack] = []
         span, duration = BATCH / self.hub.tracks_per_hour * 3600, self.hub.hours * 3600
         for batch in itertools.count(1):
-            waiting += self._arrivals((batch - 1) * span, min(batch * span, duration))
+            period = (batch - 1) * span, min(batch * span, duration)
+            waiting += [*self._arrivals(*period), *self._incidents(*period)]
             waiting.sort(key=lambda track: track.t[ordered_by])
             if batch * span >= duration:
                 break
@@ -90,15 +93,30 @@ class Traffic:
         for number, frame in zip(numbers[odd], frames[odd], strict=True):
             yield self._odd(str(number), frame)
 
-    def _film(self, walks: Walks, first_frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _incidents(self, since: float, until: float) -> Iterator[SimulatedTrack]:
+        hub, camera = self.hub, self.camera
+        for index, kind in enumerate(hub.incidents):
+            start = 60 * hub.incidents_after + index * SECONDS_APART
+            if not since <= start < until:
+                continue
+            rng = np.random.default_rng([hub.seed, camera.number, 2, index])  # so that other traffic stays as it is
+            for number, (delay, flow, line) in enumerate(INCIDENTS[kind](camera, rng), start=1):
+                walks, name = walk(flow, line, 1, hub.frame_rate, rng), f"i{index + 1}.{number}"
+                t, x, y = self._film(walks, np.ceil([(start + delay) * hub.frame_rate]), rng)
+                onset, end = (t[walks.standing] if flow.pause else t)[[0, -1]].tolist()
+                yield SimulatedTrack(camera.name, name, flow.object_class, t, x, y, name, None, None, onset, end, kind)
+
+    def _film(
+        self, walks: Walks, first_frames: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         frames = walks.frame + np.repeat(first_frames, np.diff(walks.bounds))
-        noise = self.hub.jitter * self.rng.standard_normal((2, len(frames)))
+        noise = self.hub.jitter * rng.standard_normal((2, len(frames)))
         x, y = (np.array(self.camera.project(walks.x, walks.y)) + noise).round(1)
         return (self.start + frames / self.hub.frame_rate).round(3), x, y
 
     def _ordinary(self, flow: Flow, numbers: np.ndarray, frames: np.ndarray) -> Iterator[SimulatedTrack]:
         walks = walk(flow, line_of(flow.waypoints), len(numbers), self.hub.frame_rate, self.rng)
-        t, x, y = self._film(walks, frames)
+        t, x, y = self._film(walks, frames, self.rng)
         broken = (self.rng.random(len(numbers)) < self.hub.broken_share) | self.hub.three_pieces
         rows = zip(map(str, numbers.tolist()), itertools.pairwise(walks.bounds.tolist()), broken.tolist(), strict=True)
         for name, (first, stop), breaks in rows:
@@ -124,6 +142,6 @@ class Traffic:
         kind = list(ODDITIES)[self.rng.integers(len(ODDITIES))]
         flow, line, (low, high) = ODDITIES[kind](self.camera.layout, self.rng)
         walks = walk(flow, line, 1, self.hub.frame_rate, self.rng)
-        t, x, y = self._film(walks, np.array([frame]))
+        t, x, y = self._film(walks, np.array([frame]), self.rng)
         ends = np.interp([low, high], walks.progress, t) if flow.pause is None else t[walks.standing][[0, -1]]
         return SimulatedTrack(self.camera.name, name, flow.object_class, t, x, y, name, None, kind, *ends.tolist())
