@@ -15,3 +15,8 @@ def not_fully_watched(warming_classes: Mapping[str, float]) -> str:
         f"{name or 'unclassified'} {'not watched yet' if share < FIRST_SHARE else 'watched only for large anomalies'}"
         for name, share in sorted(warming_classes.items())
     )
+
+
+def short_id(incident: str) -> str:
+    """Enough of an incident's id for `wayfield control`."""
+    return incident[:8]

@@ -48,7 +48,7 @@ def command(
     alerts: AlertSettings,
     reading: FileSettings,
 ) -> None:
-    """Learn routes and find anomalies in a recording.
+    """Learn routes and find incidents and anomalies in a recording.
 
     FILE is CSV or Parquet, with columns such as track_id, t, x and y; MOTChallenge text; or JSON Lines of a tracker's
     messages. Text may be gzipped.
@@ -76,6 +76,7 @@ def command(
         "Journeys on a route": sum(sum(report.route_tracks.values()) for report in cameras),
         "Doors": sum(len(report.doors) for report in cameras),
         "Routes": sum(len(report.routes) for report in cameras),
+        "Incidents": sum(report.incident_count for report in cameras),
         "Flagged tracks": sum(sum(report.flagged.values()) for report in cameras),
         "Alerts": sum(report.alerts for report in cameras),
         "Held back": sum(report.held_back for report in cameras),

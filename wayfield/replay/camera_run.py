@@ -19,10 +19,12 @@ from wayfield.replay.hindsight import Hindsight
 from wayfield.replay.outputs import Outputs
 from wayfield.replay.spill import Spill
 from wayfield.report import Anomaly, CameraReport, Published, Trail
+from wayfield.report.content import worst_first
 
 # Chosen: the most that is kept for one camera's report, so that memory stays flat.
 TRAILS = 400
 ANOMALIES = 24
+INCIDENTS = 48
 LISTED_ALERTS = 200
 HISTORY = 300
 
@@ -39,6 +41,8 @@ class CameraRun:
         self._camera, self._outputs, self._interval = camera, outputs, interval
         self._tracks = self._journeys = 0
         self._alerts = self._held_back = 0
+        self._incident_count = 0
+        self._incidents: dict[str, events.Incident] = {}
         self._published: list[Published] = []
         self._top_scoring: list[tuple[float, int, Anomaly]] = []  # a heap
         self._history: list[tuple[float, Census]] = []
@@ -88,6 +92,14 @@ class CameraRun:
                 self.notices[event.cause] = event.message
             elif isinstance(event, events.Alert):
                 self._note(event)
+            elif isinstance(event, events.Incident):
+                self._keep_incident(event)
+
+    def _keep_incident(self, event: events.Incident) -> None:
+        self._incident_count += event.state == "opened"
+        self._incidents[event.incident] = event
+        if len(self._incidents) > INCIDENTS:
+            del self._incidents[worst_first(self._incidents.values())[-1].incident]
 
     def _note(self, alert: events.Alert) -> None:
         if isinstance(alert, events.Anomaly):
@@ -147,6 +159,8 @@ class CameraRun:
             seconds_in_view=hindsight.seconds_in_view,
             zone=self._zone,
             warming_classes=model.warming_classes(),
+            incidents=list(self._incidents.values()),
+            incident_count=self._incident_count,
         )
 
 

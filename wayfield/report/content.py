@@ -1,13 +1,14 @@
 """What a report shows. The caller bounds the samples, so that its memory stays flat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clustering.results import Census, Door, Route, Stay
+from clustering.results import SEVERITIES, Census, Door, Route, Stay
+from streams.events import Incident
 from streams.pipeline.count.stage import Flow, Sums
 
 
@@ -39,6 +40,11 @@ class Published(NamedTuple):
     message: str
 
 
+def worst_first(incidents: Iterable[Incident]) -> list[Incident]:
+    """By severity, and then by time."""
+    return sorted(incidents, key=lambda incident: (-SEVERITIES.index(incident.severity), incident.since))
+
+
 @dataclass
 class CameraReport:
     camera: str
@@ -66,6 +72,8 @@ class CameraReport:
     seconds_in_view: Mapping[float, float] = field(default_factory=dict)
     zone: tzinfo = UTC  # for times of day
     warming_classes: Mapping[str, float] = field(default_factory=dict)
+    incidents: Sequence[Incident] = ()  # the last event of each of the worst few dozen
+    incident_count: int = 0
 
     @property
     def journeys(self) -> int:

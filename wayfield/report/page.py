@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clustering.results import Route
-from wayfield.report.content import CameraReport
+from wayfield.report.content import CameraReport, worst_first
 from wayfield.report.door_table import doors_of_routes
 from wayfield.report.history_chart import history_chart
 from wayfield.report.picture import load_picture
@@ -17,12 +17,13 @@ from wayfield.report.traffic import traffic_of
 # Chosen.
 MAX_DRAWN_CAMERAS = 300  # the rest have only their row in the table of cameras
 MAX_DRAWN_ROUTES = 3600  # shared among the cameras
+MAX_DRAWN_INCIDENTS = 1200  # likewise
 LEAST_RATE_SECONDS = 1800  # a budget starts with an hour's worth, so less than this says little about a rate
 
 
 def write_report(path: Path, cameras: Sequence[CameraReport], source: str, notes: Sequence[str] = ()) -> None:
     """One file that needs no network. The more cameras, the less is drawn of each."""
-    ranked = sorted(cameras, key=lambda camera: (-camera.alerts, -camera.tracks, camera.camera))
+    ranked = sorted(cameras, key=lambda camera: (-camera.incident_count, -camera.alerts, -camera.tracks, camera.camera))
     page = templates.get_template("report.html").stream(
         source=source,
         notes=notes,
@@ -59,6 +60,7 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
         trails = [camera.trails[index * len(camera.trails) // kept] for index in range(kept)]
         picture = load_picture(camera.picture, 1400 if len(cameras) <= 20 else 640) if camera.picture else None
         key = f"camera-{number}"
+        incidents = worst_first(camera.incidents)[: MAX_DRAWN_INCIDENTS // len(cameras)]
         scene = RouteMap(
             _drawn_routes(camera, MAX_DRAWN_ROUTES // len(cameras)),
             trails,
@@ -67,6 +69,7 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
             frame_size=camera.frame_size,
             names=camera.route_names,
             forbidden=camera.forbidden_routes,
+            incidents=incidents,
             doors=camera.doors,
             door_names=camera.door_names,
             colour_by_rank=True,
@@ -76,6 +79,7 @@ def _sections(cameras: Sequence[CameraReport]) -> Iterator[dict[str, Any]]:
             "key": key,
             "camera": camera,
             "map": scene,
+            "incidents": incidents,
             "traffic": traffic_of(camera, scene, len(cameras)),
             "route_doors": doors_of_routes(camera.counts, camera.door_names),
             "chart": history_chart(camera.history),

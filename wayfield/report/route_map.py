@@ -10,6 +10,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clustering.results import Door, Route
+from streams.events import Incident
 from wayfield.report.canvas import Canvas, arrowhead, headings, path_data
 from wayfield.report.content import Anomaly, Trail
 from wayfield.report.door_marks import DoorMark, door_marks
@@ -81,12 +82,15 @@ class RouteMap:
         names: Mapping[str, str] | None = None,
         forbidden: Collection[str] = (),
         room_for: Sequence[Anomaly] = (),
+        incidents: Sequence[Incident] = (),
         doors: Sequence[Door] = (),
         door_names: Mapping[str, str] | None = None,
         colour_by_rank: bool = False,
         key: str = "map",
     ) -> None:
         """`volumes` replaces the routes' own counts. `key` tells apart the maps of one page.
+
+        `room_for` and `incidents` are not drawn, but a map with no frame is made large enough for them.
 
         With `colour_by_rank`, no two busy routes share a colour, but a route's may differ from one map to the next.
         """
@@ -96,8 +100,9 @@ class RouteMap:
             [track.points for track in trails] + [a.points for a in room_for],
         )
         spots = [(door.x, door.y) for door in doors]
+        places = [points for incident in incidents for points in (incident.outline, *incident.paths)]
         framed = frame is not None and Canvas.of_frame(*frame).suits([*lines, *paths])
-        self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around([*lines, *spots], paths)
+        self.canvas = Canvas.of_frame(*frame) if frame and framed else Canvas.around([*lines, *spots, *places], paths)
         self.picture = picture if framed else None
         self.key, self.trails = key, trails
         self.doors = door_marks(doors, door_names or {}, self.canvas)
@@ -129,6 +134,17 @@ class RouteMap:
             head=_last_arrow(points, 30),
             starts=points[:1].round().tolist(),
             spots=spot.round().tolist(),
+        )
+        return Markup(drawing)
+
+    def incident_svg(self, incident: Incident) -> Markup:
+        """Its outline and paths over the routes. It borrows its background as `anomaly_svg` does."""
+        paths = [self.canvas.place(path, 200) for path in incident.paths]
+        drawing = templates.get_template("incident.svg").render(
+            map=self,
+            incident=incident,
+            outline=path_data(self.canvas.place(incident.outline), 0),
+            tracks=[(path_data(points, 0), _last_arrow(points, 30), points[:1].round().tolist()) for points in paths],
         )
         return Markup(drawing)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from wayfield.words import counted, not_fully_watched
+from wayfield.words import counted, not_fully_watched, short_id
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -50,6 +50,7 @@ templates.filters.update(
     duration=duration,
     thousands="{:,}".format,
     counted=counted,
+    short_id=short_id,
     words=lambda kind: kind.replace("_", " ").capitalize(),
 )
 templates.tests.update(unix_time=is_unix_time)
