@@ -6,6 +6,12 @@ route:
   group_wait: 30s
   group_interval: 5m
   repeat_interval: 4h
+  routes:
+    # An incident does not wait for others. Give this route a receiver of its own to send them to the control room.
+    - matchers: ['alertname="WayfieldIncident"']
+      group_by: [alertname, camera, kind]
+      group_wait: 0s
+      group_interval: 30s
 
 receivers:
   - name: nobody

@@ -3,6 +3,74 @@ rule_files: [rules.yml]
 evaluation_interval: 1m
 
 tests:
+  - name: incidents that no scrape saw open fire and resolve, the camera's first and one that comes ten minutes late
+    interval: 1m
+    input_series:
+      - series: 'wayfield_open_incidents{camera="gate 1", kind="rush", severity="high", instance="a"}'
+        values: _x5 0x40
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="gate 1", kind="rush", severity="high", instance="a"}'
+        values: _x5 290x14 600x25
+    alert_rule_test:
+      - {eval_time: 4m, alertname: WayfieldIncident, exp_alerts: []}
+      - eval_time: 5m
+        alertname: WayfieldIncident
+        exp_alerts: &rush
+          - exp_labels: {camera: gate 1, kind: rush, severity: high}
+            exp_annotations:
+              summary: "Camera gate 1 has an incident: rush."
+              page: /camera?name=gate+1
+              runbook: docs/runbook.md#wayfieldincident
+      - {eval_time: 6m, alertname: WayfieldIncident, exp_alerts: *rush}
+      - {eval_time: 20m, alertname: WayfieldIncident, exp_alerts: *rush}
+      - {eval_time: 8m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 19m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 23m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 40m, alertname: WayfieldIncident, exp_alerts: []}
+
+  - name: an open incident fires through a restart and a move to another worker, and resolves when it closes
+    interval: 1m
+    input_series:
+      - series: 'wayfield_open_incidents{camera="hall", kind="crowding", severity="high", instance="a"}'
+        values: 1x9 stale _x5 1x3 stale
+      - series: 'wayfield_open_incidents{camera="hall", kind="crowding", severity="high", instance="b"}'
+        values: _x22 1x2 0x2 stale
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="hall", kind="crowding", severity="high", instance="a"}'
+        values: 0x9 stale _x5 0x3 stale
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="hall", kind="crowding", severity="high", instance="b"}'
+        values: _x22 0x5 stale
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: WayfieldIncident
+        exp_alerts: &crowd
+          - exp_labels: {camera: hall, kind: crowding, severity: high}
+            exp_annotations:
+              summary: "Camera hall has an incident: crowding."
+              page: /camera?name=hall
+              runbook: docs/runbook.md#wayfieldincident
+      - {eval_time: 14m, alertname: WayfieldIncident, exp_alerts: *crowd}
+      - {eval_time: 17m, alertname: WayfieldIncident, exp_alerts: *crowd}
+      - {eval_time: 21m, alertname: WayfieldIncident, exp_alerts: *crowd}
+      - {eval_time: 24m, alertname: WayfieldIncident, exp_alerts: *crowd}
+      - {eval_time: 25m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 29m, alertname: WayfieldIncident, exp_alerts: []}
+
+  - name: old incidents are no news after a restart, a replay, a move or an hour with no worker
+    interval: 1m
+    input_series:
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="replayed", kind="rush", severity="high", instance="a"}'
+        values: 0x2 170x4 stale _x3 0 170x80
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="moved", kind="rush", severity="high", instance="a"}'
+        values: 0x9 stale
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="moved", kind="rush", severity="high", instance="b"}'
+        values: _x12 0x80
+      - series: 'wayfield_last_incident_timestamp_seconds{camera="away", kind="rush", severity="high", instance="a"}'
+        values: 0x9 stale _x60 0x10
+    alert_rule_test:
+      - {eval_time: 12m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 13m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 14m, alertname: WayfieldIncident, exp_alerts: []}
+      - {eval_time: 72m, alertname: WayfieldIncident, exp_alerts: []}
+
   - name: a camera is silent, but not one that sends, is muted, has moved or waits in a backlog
     interval: 1m
     input_series:

@@ -3,6 +3,28 @@
 # A camera's counters move between workers, and step back after a crash without returning to zero.
 # So their growth is the greatest value less the least, and never increase().
 groups:
+  - name: wayfield-incidents
+    rules:
+      # Without the worker's labels, so that a camera that moves to another worker keeps its series.
+      - record: camera:wayfield_open_incidents:max
+        expr: max by (camera, kind, severity) (wayfield_open_incidents)
+
+      # The first part holds the last known state while no worker reports the camera.
+      # The second is for an incident that no scrape saw open. It holds for two minutes from when Prometheus first sees
+      # a later time than before. A replay gives the same times again, so a restart is no news.
+      - alert: WayfieldIncident
+        expr: |
+          last_over_time(camera:wayfield_open_incidents:max[15m]) > 0
+          or (
+            max by (camera, kind, severity) (max_over_time(wayfield_last_incident_timestamp_seconds[2m])) > time() - 1800
+            unless max by (camera, kind, severity) (max_over_time(wayfield_last_incident_timestamp_seconds[2m]))
+            <= max by (camera, kind, severity) (max_over_time(wayfield_last_incident_timestamp_seconds[30m] offset 2m))
+          )
+        annotations:
+          summary: "Camera {{ $labels.camera }} has an incident: {{ $labels.kind }}."
+          page: "/camera?name={{ $labels.camera | urlquery }}"
+          runbook: docs/runbook.md#wayfieldincident
+
   - name: wayfield-cameras
     rules:
       - alert: WayfieldCameraSilent

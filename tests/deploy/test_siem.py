@@ -10,13 +10,14 @@ from tools.installation import Installation, wait_for
 from tools.kafka import free_port
 
 
-def test_alerts_arrive_unchanged_after_the_siem_was_away(kafka, tmp_path):
+def test_alerts_and_incidents_arrive_unchanged_after_the_siem_was_away(kafka, tmp_path):
     with Installation(kafka.address, tmp_path, Fork(), partitions=2, alert_format="cef") as site:
-        worker = site.start().ready()
+        worker = site.start(rules='{"name": "Closed"}').ready()
         site.send("hall", [body | {"camera": "Hall ø=1\n<2>"} for body in ordinary() + eventful()])
         wait_for(lambda: len(site.records(site.topics.anomalies)) >= 3, "alerts")
         worker.stop()
-        sent = {record.value() for record in site.records(site.topics.anomalies)}
+        sent = {record.value() for record in site.records(site.topics.anomalies) + site.records(site.topics.incidents)}
+        assert any(b"cat=incident" in line for line in sent)
 
     (spool := tmp_path / "spool").mkdir()
     port = free_port()
@@ -25,6 +26,7 @@ def test_alerts_arrive_unchanged_after_the_siem_was_away(kafka, tmp_path):
         'target="siem.example.org" port="514"': f'target="127.0.0.1" port="{port}"',
         "127.0.0.1:9092": kafka.address,
         "wayfield.anomalies": site.topics.anomalies,
+        "wayfield.incidents": site.topics.incidents,
         'resumeInterval="5"': 'resumeInterval="1"',
     }
     config = edited(DEPLOY / "siem/rsyslog.conf", tmp_path, changes)

@@ -13,6 +13,7 @@ from streams.service.observing import metrics
 from streams.service.observing.bounded_counters import Sums
 from streams.service.observing.event_counts import EventCounts
 from streams.service.observing.figures import figures_of
+from tests.streams.made_incidents import life
 from tools import metrics_page
 from tools.dashboards.boards import FOLDER, current_files
 
@@ -58,6 +59,19 @@ def test_journeys_carry_the_names_of_their_doors_and_routes(scrape, program):
         assert [(s.labels, s.value) for s in samples(text, f"wayfield_{name}_total")] == [expected]
     check = subprocess.run([program("promtool"), "check", "metrics"], input=text.encode(), capture_output=True)
     assert check.returncode == 0, check.stderr
+
+
+def test_a_closed_incident_leaves_a_zero_and_the_time_of_its_last_growth(scrape):
+    counts = EventCounts()
+    for event, record_time in zip(life(), (100.0, 200.0, 300.0), strict=True):
+        assert counts.add([event], record_time)
+    counts = msgspec.msgpack.decode(msgspec.msgpack.encode(counts), type=EventCounts)
+    text = scrape(incidents=counts.incidents, incident_times=counts.incident_times)
+    labels = {"camera": AWKWARD, "kind": "rule", "severity": "high"}
+    for name, value in (("open_incidents", 0), ("last_incident_timestamp_seconds", 200)):
+        assert [(s.labels, s.value) for s in samples(text, f"wayfield_{name}")] == [(labels, value)]
+    opened = {s.labels["kind"]: s.value for s in samples(text, "wayfield_incidents_total")}
+    assert (opened["rule"], opened["rush"]) == (1, 0)
 
 
 def test_routes_are_capped_but_named_and_forbidden_ones_stay(scrape):

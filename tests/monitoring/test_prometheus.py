@@ -9,6 +9,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+from tests.deploy.programs import alertmanager
+from tests.streams.hall import ordinary
 from tools.dashboards.boards import FOLDER
 from tools.installation import wait_for
 from tools.kafka import free_port
@@ -19,14 +21,15 @@ RULES = Path(__file__).parents[2] / "deploy" / "prometheus" / "rules.yml"
 
 
 @contextmanager
-def prometheus(binary, folder, worker):
-    """With the shipped rules, but for their patience: a camera is silent after 4 s, and no alert waits."""
-    rules = RULES.read_text()
+def prometheus(binary, folder, worker, alertmanagers=()):
+    """With the shipped rules, but for their patience: a camera is silent after 4 s, and no alert waits or lingers."""
+    rules = RULES.read_text().replace("[2m]", "[4s]").replace("offset 2m", "offset 4s")
     assert rules.count("15 * 60") == 1
     (folder / "rules.yml").write_text(re.sub(r"for: \d+m", "for: 0s", rules.replace("15 * 60", "4")))
     config = {
         "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
         "rule_files": ["rules.yml"],
+        "alerting": {"alertmanagers": [{"static_configs": [{"targets": list(alertmanagers)}]}]},
         "scrape_configs": [{"job_name": "wayfield", "static_configs": [{"targets": [f"127.0.0.1:{worker.port}"]}]}],
     }
     (folder / "prometheus.yml").write_text(json.dumps(config))
@@ -67,7 +70,7 @@ def test_every_dashboard_query_has_data_and_a_silenced_camera_fires_its_alert(si
 
     send(400)
     site.send("road-1", [b"not a track"])
-    worker = site.start(checkpoint_seconds=1)
+    worker = site.start(checkpoint_seconds=1, rules='{"name": "Closed"}')
     with prometheus(program("prometheus"), tmp_path, worker) as query:
         empty = dashboard_queries("road-1")
         assert len(empty) > 40
@@ -79,7 +82,7 @@ def test_every_dashboard_query_has_data_and_a_silenced_camera_fires_its_alert(si
 
         def firing():
             send()
-            rows = query('ALERTS{alertstate="firing", alertname!="WayfieldNoWorkers"}')
+            rows = query('ALERTS{alertstate="firing", alertname!~"WayfieldNoWorkers|WayfieldIncident"}')
             return {(row["metric"]["alertname"], row["metric"].get("camera")) for row in rows}
 
         try:
@@ -90,3 +93,20 @@ def test_every_dashboard_query_has_data_and_a_silenced_camera_fires_its_alert(si
         sending.remove("road-2")
         expected = {("WayfieldDeadLetters", None), ("WayfieldCameraSilent", "road-2")}
         wait_for(lambda: firing() == expected, "the silent camera's alert", 30)
+
+
+def test_an_incident_that_no_scrape_saw_open_pages_once_and_resolves(site, program, tmp_path):
+    worker = site.start(rules='{"name": "Closed", "severity": "critical"}').ready()
+    bodies = ordinary()[:40]
+    site.send("gate", bodies + [{"t": bodies[-1]["t"] + 10 * n, "objects": []} for n in range(1, 15)])
+    wait_for(
+        lambda: worker.metric("wayfield_incidents_total") and not worker.metric("wayfield_open_incidents"), "its end"
+    )
+
+    with alertmanager(tmp_path) as (address, received), prometheus(program("prometheus"), tmp_path, worker, [address]):
+        messages = []
+        while len(messages) < 2:
+            messages += [alert for alert in received.get(timeout=60)["alerts"] if "kind" in alert["labels"]]
+    labels = {"alertname": "WayfieldIncident", "camera": "gate", "kind": "rule", "severity": "critical"}
+    assert [(alert["status"], alert["labels"]) for alert in messages] == [("firing", labels), ("resolved", labels)]
+    assert worker.get(messages[0]["annotations"]["page"])

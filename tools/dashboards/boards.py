@@ -76,6 +76,20 @@ def quantiles(histogram: str) -> dict[str, str]:
     return {"median": f"histogram_quantile(0.5, {buckets})", "99%": f"histogram_quantile(0.99, {buckets})"}
 
 
+def incidents(selector: str = "") -> list[Any]:
+    by, opened = "camera, kind, severity", "wayfield_incidents_total" + selector
+    open_now = f"max by ({by}) (wayfield_open_incidents{selector})"
+    ago = f"time() - max by ({by}) (wayfield_last_incident_timestamp_seconds{selector})"
+    shown = f"({open_now} > 0 or {ago} < 3600)"
+    columns = [Column("Open", f"{open_now} and {shown}", red_from=1), Column("Last news", f"{ago} and {shown}", "s")]
+    note = "Those that are open, and those of the last hour. A camera's page draws and explains its open ones."
+    return [
+        number("Open incidents", f"sum({open_now}) or vector(0)", red_from=1).height(6),
+        number("Incidents, last 24 h", f"sum({growth(opened, 'camera, kind', '24h')})").height(6),
+        ranking("Incidents", by.split(", "), columns, 16, 6, note),
+    ]
+
+
 def fleet_journeys() -> list[Any]:
     journeys, seconds = "wayfield_journeys_total", "wayfield_journey_seconds_total"
     hour, rate, in_view = f"sum({last_hour(journeys)})", f"sum({smoothed(journeys)})", f"sum({smoothed(seconds)})"
@@ -240,8 +254,8 @@ def current_files() -> dict[Path, str]:
     return {
         FOLDER / f"{name}.json": _dashboard(name, panels, variables)
         for name, panels, variables in (
-            ("fleet", fleet_journeys() + fleet_health(), []),
-            ("camera", camera_journeys() + camera_health(), [cameras]),
+            ("fleet", incidents() + fleet_journeys() + fleet_health(), []),
+            ("camera", incidents(THIS) + camera_journeys() + camera_health(), [cameras]),
             ("service", service(), []),
         )
     }

@@ -98,7 +98,9 @@ class LiveCamera:
 
     def scene(self) -> Scene | None:
         camera, alerts = self.pipeline, self.event_counts.recent
-        return self._ask(lambda: Scene(camera.frame_size, camera.model.routes(), alerts, camera.doors.doors()))
+        return self._ask(
+            lambda: Scene(camera.frame_size, camera.model.routes(), alerts, camera.doors.doors(), camera.open_incidents)
+        )
 
     def status(self) -> CameraStatus | None:
         return self._ask(lambda: camera_status(self.pipeline))

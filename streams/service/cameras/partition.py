@@ -113,7 +113,7 @@ class Partition:
             refusal = FAILED
         else:
             if events:
-                camera.scene_is_stale |= camera.event_counts.add(events)
+                camera.scene_is_stale |= camera.event_counts.add(events, stored.timestamp / 1000)
                 self._outputs.publish(events, f"{self._setup.partitioning.id}:{self.number}:{stored.offset}")
         if isinstance(record, Command):
             log.info("Camera %r: %s: %s", record.camera, _in_words(record.action), refusal or "done")

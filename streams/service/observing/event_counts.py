@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 
-from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Journey, RouteEvent, SceneChange
-from streams.service.observing.bounded_counters import BoundedCounters, Sums
+from streams.events import Alert, Anomaly, Assignment, DoorEvent, Event, Incident, Journey, RouteEvent, SceneChange
+from streams.service.observing.bounded_counters import BoundedCounters, Key, Sums
 
 # Chosen: small, because they are saved in every snapshot.
 RECENT_ALERTS = 20
@@ -41,9 +41,14 @@ class EventCounts(msgspec.Struct):
     by_doors: BoundedCounters = msgspec.field(default_factory=BoundedCounters)  # entry and exit
     by_route: BoundedCounters = msgspec.field(default_factory=BoundedCounters)  # class and route
     doors: list[str] = []
+    incidents: dict[str, int] = {}  # opened, by kind
+    incident_times: dict[Key, float] = {}  # when one last opened or grew, by kind and severity
 
-    def add(self, events: list[Event]) -> bool:
-        """True if a route, a door or the recent alerts changed."""
+    def add(self, events: list[Event], record_time: float = 0.0) -> bool:
+        """True if a route, a door, an incident or the recent alerts changed.
+
+        `record_time` is Kafka's stamp on the record that caused them: near our clock, and the same in a replay.
+        """
         changed = False
         for event in events:
             if type(event) is Assignment:
@@ -65,6 +70,9 @@ class EventCounts(msgspec.Struct):
                     self._end_door(event.door)
                 elif event.door not in self.doors:
                     self.doors.append(event.door)
+            elif isinstance(event, Incident):
+                changed = True
+                self._count_incident(event, record_time)
             elif isinstance(event, Alert):
                 changed = True
                 self.alerts += 1
@@ -77,6 +85,12 @@ class EventCounts(msgspec.Struct):
         self.journeys += one
         self.by_doors.add((journey.entry or NONE, journey.exit or NONE), one, MAX_PAIRS)
         self.by_route.add((journey.object_class, journey.route or NONE), one, MAX_ROUTES)
+
+    def _count_incident(self, incident: Incident, record_time: float) -> None:
+        if incident.state == "opened":
+            self.incidents[incident.kind] = self.incidents.get(incident.kind, 0) + 1
+        if incident.state != "closed":
+            self.incident_times[incident.kind, incident.severity] = record_time
 
     def _end_route(self, route: str) -> None:
         self.flows.pop(route, None)

@@ -1,5 +1,7 @@
 """A camera's figures at one moment. They are never changed, so other threads read them without waiting."""
 
+from collections import Counter
+
 import msgspec
 
 from streams.camera import Camera
@@ -37,6 +39,9 @@ class Figures(msgspec.Struct, frozen=True, gc=False):
     doors: int = 0
     door_names: dict[str, str] = {}
     warming_classes: dict[str, float] = {}
+    incidents: dict[str, int] = {}
+    open_incidents: dict[Key, int] = {}  # this and the next are by kind and severity
+    incident_times: dict[Key, float] = {}
 
 
 def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> Figures:
@@ -71,4 +76,7 @@ def figures_of(camera: Camera, event_counts: EventCounts, state_bytes: int) -> F
         doors=len(event_counts.doors),
         door_names=dict(camera.door_names),
         warming_classes=camera.model.warming_classes(),
+        incidents=dict(event_counts.incidents),
+        open_incidents=dict(Counter((incident.kind, incident.severity) for incident in camera.open_incidents)),
+        incident_times=dict(event_counts.incident_times),
     )

@@ -14,7 +14,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from streams.events import AnomalyKind
+from streams.events import AnomalyKind, IncidentKind
 from streams.service.observing.bounded_counters import Sums
 from streams.service.observing.event_counts import MAX_PAIRS, MAX_ROUTES
 from streams.service.observing.figures import Figures
@@ -101,7 +101,21 @@ def _route_journeys(figures: Figures) -> dict[tuple[str, ...], int]:
 
 _PAIR_LABELS = ("entry", "exit", "entry_name", "exit_name")
 _NO_ANOMALIES = dict.fromkeys(get_args(AnomalyKind), 0)  # a series that began at 1 would hide its first step
+_NO_INCIDENTS = dict.fromkeys(get_args(IncidentKind), 0)
 
+_camera(
+    "open_incidents",
+    lambda f: dict.fromkeys(f.incident_times, 0) | f.open_incidents,  # a series that vanished would not say "closed"
+    "Incidents that are open. A series begins with the first of its kind and severity.",
+    *("kind", "severity"),
+)
+_camera(
+    "last_incident_timestamp_seconds",
+    lambda f: f.incident_times,
+    "When the input was read that last opened or updated such an incident, by our clock.",
+    *("kind", "severity"),
+)
+_camera("incidents_total", lambda f: _NO_INCIDENTS | f.incidents, "Incidents that have opened.", "kind")
 _camera("journeys_total", lambda f: f.journeys.journeys, "Journeys that have ended. Each is one object's tracks.")
 _camera(
     "journey_seconds_total",

@@ -30,6 +30,9 @@ class Reporter:
                 break
             camera.reported_offset, camera.reported_at = camera.offset, now
             if figures := camera.figures():
+                before = metrics.CAMERAS.get(figures.camera)
+                if before and before.open_incidents != figures.open_incidents:
+                    camera.publish_at = 0.0  # whoever is paged will open the camera's page at once
                 metrics.CAMERAS[figures.camera] = camera.unpublished = figures
 
         due = [(camera, camera.unpublished) for camera in cameras if camera.unpublished and now >= camera.publish_at]

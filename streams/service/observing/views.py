@@ -1,6 +1,6 @@
 """How any worker can show any camera: its owner describes it on a compacted topic, which the others read when asked.
 
-Figures are small and change with each track. A scene is larger, and is written only for a new route, door or alert.
+Figures are small and change with each track. A scene is larger, and is written only when something in it changes.
 """
 
 import threading
@@ -11,6 +11,7 @@ import msgspec
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from clustering.results import Door, Route
+from streams.events import Incident
 from streams.kafka.connection import reader
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.topics import Topics
@@ -28,6 +29,7 @@ class Scene(msgspec.Struct, array_like=True):
     routes: list[Route] = []
     alerts: list[RecentAlert] = []
     doors: list[Door] = []
+    incidents: list[Incident] = []  # the open ones
 
 
 class ViewsUnavailable(Exception):
