@@ -16,6 +16,7 @@ from clustering.results import Census, Door, Route, Stay
 from streams.pipeline.count.stage import Sums
 from streams.service.observing.figures import Figures
 from streams.service.observing.views import Scene
+from tests.streams.made_incidents import life
 from wayfield.commands import run
 from wayfield.pages.settings import PageSettings
 from wayfield.pages.site import Site
@@ -294,11 +295,27 @@ def test_doors_at_one_place_keep_their_labels_apart():
 
 def test_the_live_map_has_its_doors():
     fields = dict.fromkeys(Figures.__struct_fields__, 0) | {"camera": "hall", "alert_times": [], "forbidden": []}
+    fields["open_incidents"] = {}
     figures = Figures(**fields | {"flows": {}, "names": {}, "mutes": {}, "door_names": {"d1": AWKWARD}})
     views = SimpleNamespace(camera=lambda name: (figures, Scene(routes=[route("1")], doors=DOORS)))
     page, drawing = (Site(PageSettings())(path, {"name": "hall"}, views)[0] for path in ("/camera", "/map.svg"))
     assert f"Door d1, {AWKWARD}" in Page(page).text
     assert f"Door d1, {AWKWARD}" in ElementTree.fromstring(drawing).itertext()
+
+
+def test_incidents_lead_the_report_with_the_worst_first(tmp_path):
+    slight, grave = life(AWKWARD, severity="low")[-1], life(since=1.8e9, kind="rush", outline=[], paths=[])[-1]
+    html = written(tmp_path, [camera("busy", alerts=99), camera(incidents=[slight, grave], incident_count=70)])
+    page = Page(html)
+    text = " ".join("".join(page.text).split())
+    assert "incidents70" in text and slight.message in text and "img" not in dict(page.tags)
+    order = ["Incidents, the worst 2 of 70", "Rushhigh", "Rulelow", "22:13:20 UTC, closed after 2.5 min", "Paths taken"]
+    assert sorted(order, key=text.index) == order
+
+    drawing = RouteMap([route("1")], frame_size=(100, 50))
+    outline, whole_view = (ElementTree.fromstring(drawing.incident_svg(one)).find("g")[0] for one in (slight, grave))
+    assert points(outline).tolist() == [[100, 100], [600, 100], [600, 405]]
+    assert whole_view.tag == "rect"
 
 
 def test_journeys_without_doors_are_still_charted(tmp_path):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 from click.testing import CliRunner
 
@@ -31,6 +32,18 @@ def test_the_files_hold_every_verdict_and_the_budgets_alerts(tmp_path):
     _, files = run(tmp_path, ordinary() + eventful(), "--alert-format", "cef", "--extreme-alerts-per-hour=2")
     assert [line.split("|")[4] for line in files["anomalies.cef"].splitlines()] == [alert["kind"] for alert in alerts]
     assert "anomalies.jsonl" not in files
+
+
+def test_incidents_are_written_counted_and_drawn(tmp_path):
+    output, files = run(tmp_path, ordinary()[:100])
+    assert files["incidents.jsonl"] == "" and re.search(r"^Incidents +0$", output, re.M)
+    assert "<h3>Incidents" not in files["report.html"]
+
+    output, files = run(tmp_path, ordinary()[:100], '--rules={"name": "Closed"}', "--alert-format=cef")
+    states = re.findall(r" act=(\w+)", files["incidents.cef"])
+    assert (states[0], states[-1]) == ("opened", "closed") and "incidents.jsonl" not in files
+    assert re.search(r"^Incidents +1$", output, re.M)
+    assert files["report.html"].count("Place of the incident") == 1
 
 
 def test_warm_up_is_shown(tmp_path):

@@ -15,6 +15,7 @@ from streams.service.observing.http import Response
 from streams.service.observing.views import Scene, Views
 from wayfield.pages.settings import PageSettings
 from wayfield.report import Anomaly
+from wayfield.report.content import worst_first
 from wayfield.report.picture import Picture, load_picture, pictures_in
 from wayfield.report.route_map import RouteMap
 from wayfield.report.templating import moment, templates_of
@@ -40,6 +41,7 @@ class Overview(NamedTuple):
     silent: bool
     alerts: int  # in the last hour, as far as the recent ones go
     states: list[str]
+    incidents: int  # that are open
 
 
 class Site:
@@ -67,6 +69,7 @@ class Site:
             names=figures.names,
             forbidden=figures.forbidden,
             room_for=anomalies,
+            incidents=scene.incidents,
             doors=scene.doors,
             door_names=figures.door_names,
         )
@@ -81,6 +84,7 @@ class Site:
         page = _templates.get_template("live_camera.html").render(
             overview=overview,
             map=drawing,
+            incidents=worst_first(scene.incidents),
             alerts=scene.alerts,
             anomalies=anomalies,
             marked=marked,
@@ -105,7 +109,7 @@ def _loaded(path: Path, changed_at: int) -> Picture:
 
 
 def _fleet(cameras: list[Figures], find: str) -> str:
-    overviews = sorted(map(_overview, cameras), key=lambda s: (not s.silent, -s.alerts, s.figures.camera))
+    overviews = sorted(map(_overview, cameras), key=lambda s: (-s.incidents, not s.silent, -s.alerts, s.figures.camera))
     found = [overview for overview in overviews if find.casefold() in overview.figures.camera.casefold()]
     return _templates.get_template("fleet.html").render(
         cameras=overviews,
@@ -132,7 +136,8 @@ def _overview(figures: Figures) -> Overview:
     camera_now = (figures.last_sighting or 0) + (quiet or 0)  # alerts are timed by the camera's clock
     alerts = sum(at > camera_now - 3600 for at in figures.alert_times)
     holding = [state for state, holds in states.items() if holds]
-    return Overview(figures, urlencode({"name": figures.camera}), quiet, silent, alerts, holding)
+    incidents = sum(figures.open_incidents.values())
+    return Overview(figures, urlencode({"name": figures.camera}), quiet, silent, alerts, holding, incidents)
 
 
 def _anomalies(scene: Scene) -> list[Anomaly]:
