@@ -1,7 +1,7 @@
 import pytest
 
-from streams.control.replies import DoorStatus, RouteStatus
-from wayfield.control.wording import door_table, route_table
+from streams.control.replies import DoorStatus, IncidentStatus, RouteStatus
+from wayfield.control.wording import door_table, incident_table, route_table
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,14 @@ def test_doors_show_their_places_traffic_and_names():
     lines = [" ".join(line.split()) for line in door_table(doors).splitlines()]
     assert lines == ["Door Place Entries Exits Name", "d3 1.23, 5.68 1,200 7 West stairs", "d1 4.00, 2.00 0 31"]
     assert door_table([]).split() == lines[0].split()
+
+
+def test_incidents_show_whether_they_are_open_and_cannot_steer_the_terminal():
+    incidents = [
+        IncidentStatus("9a6bbca2948170b6", "rush", "high", 0, 90, "They ran.", "real"),
+        IncidentStatus("328f6019074438eb", "rule", "low", 60, None, "\x1b[2J", None),
+    ]
+    assert [" ".join(line.split()) for line in incident_table(incidents).splitlines()[1:]] == [
+        "9a6bbca2 rush high 1970-01-01 00:00:00 UTC 1970-01-01 00:01:30 UTC real They ran.",
+        "328f6019 rule low 1970-01-01 00:01:00 UTC open '\\x1b[2J'",
+    ]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _camera = click.argument("camera")
 _route = click.argument("route")
+_incident = click.argument("incident")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _new = click.option("--new", is_flag=True, help="Accept a camera that has sent nothing yet.")
 _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
@@ -29,7 +30,7 @@ _kinds = click.option(
 
 @click.group("control")
 def command() -> None:
-    """List, name, forbid, mute, freeze, reset, export and import.
+    """List, review, name, forbid, mute, freeze, reset, export and import.
 
     Each command goes through Kafka to the camera's worker, and succeeds once the worker has carried it out.
     """
@@ -66,6 +67,44 @@ def list_doors(client: "ControlClient", camera: str, as_json: bool) -> None:
     click.echo(msgspec.json.encode(reply.doors) if as_json else wording.door_table(reply.doors))
     if reply.cameras[0].warm_up < 1:
         click.echo("The camera is warming up, so its doors are provisional.", err=True)
+
+
+@command.command("incidents")
+@_camera
+@_json
+@connected
+def list_incidents(client: "ControlClient", camera: str, as_json: bool) -> None:
+    """List a camera's recent incidents, oldest first."""
+    incidents = find_camera(client, camera).incidents
+    click.echo(msgspec.json.encode(incidents) if as_json else wording.incident_table(incidents))
+
+
+@command.command("normal")
+@_camera
+@_incident
+@connected
+def normal(client: "ControlClient", camera: str, incident: str) -> None:
+    """Say that an incident was normal.
+
+    It closes, and its like is not raised there again. INCIDENT is its id, or the start of it.
+    """
+    find_camera(client, camera)
+    client.order(camera, commands.Review(incident, real=False))
+    click.echo(f"Incident {incident} of {camera!r} was normal. Its like is not raised there again at that time of day.")
+
+
+@command.command("real")
+@_camera
+@_incident
+@connected
+def real(client: "ControlClient", camera: str, incident: str) -> None:
+    """Say that an incident was real.
+
+    It is never learned or taken for a habit. INCIDENT is its id, or the start of it.
+    """
+    find_camera(client, camera)
+    client.order(camera, commands.Review(incident, real=True))
+    click.echo(f"Incident {incident} of {camera!r} was real, and will not be learned.")
 
 
 @command.command("name")
@@ -123,7 +162,7 @@ def allow(client: "ControlClient", camera: str, route: str) -> None:
 @_new
 @connected
 def mute(client: "ControlClient", camera: str, until: float, kinds: tuple[MuteKind, ...], new: bool) -> None:
-    """Count a camera's alerts, but send none, until a given time."""
+    """Send none of a camera's alerts and incidents until a given time."""
     find_camera(client, camera, new)
     _say_mutes(client.order(camera, commands.Mute(list(kinds or ["all"]), until)))
 

@@ -1,4 +1,4 @@
-"""Cameras, routes and doors as lines of text."""
+"""Cameras, routes, doors and incidents as lines of text."""
 
 import math
 import time
@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from streams.events import instant
-from wayfield.words import not_fully_watched
+from wayfield.words import not_fully_watched, short_id
 
 if TYPE_CHECKING:
     from clustering.results import Point
-    from streams.control.replies import CameraStatus, DoorStatus, RouteStatus
+    from streams.control.replies import CameraStatus, DoorStatus, IncidentStatus, RouteStatus
 
 
 def utc(seconds: float) -> str:
@@ -69,6 +69,22 @@ def door_table(doors: Sequence["DoorStatus"]) -> str:
         for door in doors
     ]
     return _table(rows, "Door", "Place", "Entries", "Exits", "Name")
+
+
+def incident_table(incidents: Sequence["IncidentStatus"]) -> str:
+    rows = [
+        (
+            short_id(incident.incident),
+            incident.kind,
+            incident.severity,
+            utc(incident.since),
+            "open" if incident.until is None else utc(incident.until),
+            incident.review or "",
+            _printable(incident.message),
+        )
+        for incident in incidents
+    ]
+    return _table(rows, "Incident", "Kind", "Severity", "Since", "Until", "Review", "Message")
 
 
 def _door(door: str | None, name: str | None) -> str | None:
