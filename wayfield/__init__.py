@@ -24,12 +24,15 @@ if TYPE_CHECKING:
     from clustering.settings import ModelSettings as ModelSettings
     from clustering.track import Track as Track
     from streams.events import Count as Count
+    from streams.events import Incident as Incident
     from streams.events import Journey as Journey
     from streams.events import Occupancy as Occupancy
+    from streams.rules import Rule as Rule
     from wayfield.counting import JourneyCounter as JourneyCounter
     from wayfield.files.settings import FileSettings as FileSettings
     from wayfield.grouping.files import GroupedFile as GroupedFile
     from wayfield.grouping.files import group_file as group_file
+    from wayfield.watching import IncidentWatcher as IncidentWatcher
 
 # Loaded on first use, so that the command line starts without numpy and numba.
 _MODULES = {
@@ -46,6 +49,9 @@ _MODULES = {
     "Count": "streams.events",
     "Occupancy": "streams.events",
     "Door": "clustering.results",
+    "IncidentWatcher": "wayfield.watching",
+    "Incident": "streams.events",
+    "Rule": "streams.rules",
     "Group": "clustering.grouping.gaussian",
     "Grouping": "clustering.grouping.grouping",
     "group_tracks": "clustering.grouping.grouping",

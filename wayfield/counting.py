@@ -5,11 +5,8 @@ from clustering.settings import ModelSettings
 from clustering.track import Track
 from streams.camera import Camera
 from streams.events import Count, Event, Journey, Occupancy
-from streams.formats.parsing import require_at_most, text
-from streams.formats.whole_tracks import columns_of
-from streams.messages import MAX_TRACK_POINTS, WholeTrack
-from streams.records import BatchBuilder
 from streams.settings import CameraSettings
+from wayfield.feeding import feed
 
 Counted = Journey | Count | Occupancy
 
@@ -28,15 +25,10 @@ class JourneyCounter:
 
     def __init__(self, camera: str = "camera", interval: int = 900, settings: ModelSettings | None = None) -> None:
         self._camera = Camera(camera, CameraSettings(count_interval=interval), settings)
-        self._tracks = 0
 
     def add(self, track_id: str | int, track: Track) -> list[Counted]:
         """Give it each track once that has ended, about in the order of their ends. Returns what is now settled."""
-        require_at_most(track, MAX_TRACK_POINTS, "points")
-        columns = columns_of(track.t.tolist(), track.x.tolist(), track.y.tolist())
-        batch, self._tracks = BatchBuilder(self._camera.name), self._tracks + 1
-        batch.add([WholeTrack(text(track_id), text(track.object_class), *columns)], "", 0, self._tracks, 0.0)
-        return _counted(self._camera.apply(batch.build()))
+        return _counted(feed(self._camera, track_id, track))
 
     def finish(self) -> list[Counted]:
         """Settle every journey and interval, as at the end of a recording."""
