@@ -21,7 +21,8 @@ from wayfield.simulator import Hub, simulate
 from wayfield.simulator.camera import cameras_of
 from wayfield.simulator.hub import MONDAY_MORNING
 
-HUB = Hub()
+HUB = Hub(incidents=("crowding", "rush", "trespass"))
+PLANTING = [f"--incidents={kind}" for kind in HUB.incidents]
 # Chosen.
 START_SECONDS = 600  # a first compile takes minutes on a busy machine; a worker that dies is noticed at once
 SILENT_SECONDS = 120  # the demo gives up after this long without an event
@@ -44,14 +45,14 @@ def show(out: Path, seconds: float) -> None:
         tempfile.TemporaryDirectory() as state,
         running(out, "worker", "--broker", broker, "--data-dir", state, "--http-port", port) as worker,
     ):
-        with running(out, "simulate", "--out", recording, "--pictures", pictures) as recorder:
+        with running(out, "simulate", "--out", recording, "--pictures", pictures, *PLANTING) as recorder:
             recorder.wait()
         _await_ready(worker, port)
         click.echo(
             f"Playing an hour of {', '.join(cameras)} in {seconds:g} s. Metrics: http://127.0.0.1:{port}/metrics\n"
         )
-        shown = (topics.routes, topics.anomalies, topics.assignments)
-        sending = ("--send", "tracks", "--msgpack", "--speed-up", HUB.hours * 3600 / seconds)
+        shown = (topics.routes, topics.anomalies, topics.incidents, topics.assignments)
+        sending = ("--send", "tracks", "--msgpack", "--speed-up", HUB.hours * 3600 / seconds, *PLANTING)
         with (
             closing(
                 Consumer({"bootstrap.servers": broker, "group.id": "demo", "enable.auto.commit": False})
@@ -65,7 +66,7 @@ def show(out: Path, seconds: float) -> None:
 
     with running(out, "run", recording, "--out", out, "--picture", pictures) as replay:
         replay.wait()
-    click.echo(f"The routes and anomalies are drawn in {(out / 'report.html').resolve().as_uri()}")
+    click.echo(f"The incidents, routes and anomalies are drawn in {(out / 'report.html').resolve().as_uri()}")
 
 
 def _await_ready(worker: Child, port: int) -> None:
@@ -81,8 +82,8 @@ def _await_ready(worker: Child, port: int) -> None:
 
 def _follow(consumer: Consumer, topics: Topics, children: list[Child]) -> None:
     """Print events until every simulated track has been assigned."""
-    planted = {(track.camera, track.track_id): track.anomaly for track in simulate(HUB)}
-    awaited, flagged = set(planted), Counter[bool]()
+    planted = {(track.camera, track.track_id): (track.anomaly, track.incident) for track in simulate(HUB)}
+    awaited, flagged, opened = set(planted), Counter[bool](), list[tuple[str, str]]()
     last_heard = time.monotonic()
     while (messages := consumer.consume(500, timeout=0.2 if awaited else 1)) or awaited:
         for child in children:
@@ -93,19 +94,30 @@ def _follow(consumer: Consumer, topics: Topics, children: list[Child]) -> None:
             last_heard, event = time.monotonic(), json.loads(body)
             if message.topic() == topics.assignments:
                 awaited.discard(track := (event["camera"], event["track_id"]))
-                flagged[planted[track] is not None] += event["anomaly"] is not None
+                anomaly, incident = planted[track]
+                flagged[anomaly is not None] += event["anomaly"] is not None and not incident
             elif line := _describe(event):
+                if event.get("state") == "opened":
+                    opened.append((event["camera"], event["kind"]))
                 click.echo(f"{event['time'][11:19]}  {event['camera']:<12} {line}")
         if time.monotonic() - last_heard > SILENT_SECONDS:
             raise click.ClickException(f"{len(awaited):,} tracks were never assigned. See {children[0].log}")
-    odd = sum(kind is not None for kind in planted.values())
+    odd = sum(anomaly is not None for anomaly, _ in planted.values())
+    incidents = {(camera, incident) for (camera, _), (_, incident) in planted.items() if incident}
+    caught = len(incidents.intersection(opened))
     click.echo(
         f"\nThe worker judged {len(planted):,} tracks. It flagged {flagged[True]} of the {odd} planted anomalies, "
-        f"and {flagged[False]} of the rest."
+        f"and {flagged[False]} of the ordinary tracks.\n"
+        f"It opened {caught} of the {len(incidents)} planted incidents, and {len(opened) - caught} more."
     )
 
 
 def _describe(event: dict) -> str | None:
+    if event["type"] == "incident":
+        title = f"incident {event['state']}: {event['kind'].replace('_', ' ')}"
+        if event["state"] != "opened":
+            return click.style(title, fg="red") if event["state"] == "closed" else None
+        return f"{click.style(f' {title.upper()} ', fg='white', bg='red', bold=True)} {event['message']}"
     if "kind" in event:
         return f"{click.style(event['kind'].replace('_', ' ').ljust(10), fg='red', bold=True)} {event['message']}"
     if event.get("change") in ("born", "split"):
