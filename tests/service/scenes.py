@@ -12,8 +12,9 @@ from streams.camera import Camera
 from streams.control.commands import Query, Refused
 from streams.events import DoorEvent, RouteEvent, encode_event, event_key
 from streams.records import decode_record
+from streams.rules import Rule
 from streams.service.cameras.live_camera import SnapshotState
-from streams.settings import CameraSettings
+from streams.settings import AlertSettings, CameraSettings
 from tools.installation import wait_for
 from wayfield.simulator import Hub
 from wayfield.simulator.messages import frame_messages, track_messages
@@ -40,13 +41,14 @@ class Replay(NamedTuple):
 def replay(site):
     """Apply the internal topic once, in this process."""
     settings = CameraSettings(idle_timeout=site.options["idle_timeout"])
+    rules = (msgspec.json.decode(site.options["rules"], type=Rule),) if "rules" in site.options else ()
     cameras, events, routes = {}, {}, {}
     for stored in site.records(site.topics.by_camera):
         record = decode_record(stored.value())
         if isinstance(record, Query):
             continue
         if record.camera not in cameras:
-            cameras[record.camera] = Camera(record.camera, settings)
+            cameras[record.camera] = Camera(record.camera, settings, None, AlertSettings(rules=rules))
         caused = []
         with suppress(Refused):
             caused = cameras[record.camera].apply(record)
@@ -65,7 +67,7 @@ def last_route_events(site):
 
 def published(site):
     """Without exact repeats. An id that came with different bytes is there twice."""
-    names = ("assignments", "anomalies", "routes", "notices", "doors", "journeys", "counts", "occupancy")
+    names = ("assignments", "anomalies", "incidents", "routes", "notices", "doors", "journeys", "counts", "occupancy")
     topics = [getattr(site.topics, name) for name in names]
     return [json.loads(value) for value in {record.value() for topic in topics for record in site.records(topic)}]
 

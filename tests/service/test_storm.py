@@ -40,6 +40,7 @@ def broker(kafka, tmp_path_factory):
 def weather(broker, folder, faults, cameras, history, flaws=()):
     """What differs from a run without faults, and how many events of each type were published."""
     options = {"partitions": 12 if cameras >= 50 else 3, "session_seconds": 4, "checkpoint_seconds": 2}
+    options["rules"] = '{"name": "Closed"}'  # so that every camera has an incident
     with Installation(broker.address, folder, idle_timeout=3, **options) as site:
         traffic = Traffic(site, SEED, cameras, history)
         storm = Storm(site, broker, SEED, flaws)
@@ -59,7 +60,7 @@ def test_faults_lose_nothing_and_teach_nothing_twice(broker, tmp_path):
     found, events = weather(broker, tmp_path, faults, cameras, history)
     assert found == {}
     assert events["assignment"] > cameras * history / 2 and all(
-        events[kind] for kind in ("route", "anomaly", "journey", "door", "count")
+        events[kind] for kind in ("route", "anomaly", "incident", "journey", "door", "count")
     )
 
 
