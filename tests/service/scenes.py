@@ -87,6 +87,11 @@ def camera_in(snapshot):
     return msgspec.msgpack.encode(documents.decode("snapshot", snapshot, SnapshotState).camera)
 
 
+def _as_read_back(state):
+    """A struct that omits its defaults is packed with a longer header than the dict that it is read back as."""
+    return msgspec.msgpack.encode(msgspec.msgpack.decode(msgspec.msgpack.encode(state)))
+
+
 def settle(worker, messages):
     def done():
         return worker.metric("wayfield_messages_total") == messages and not worker.metric("wayfield_open_tracks")
@@ -98,7 +103,7 @@ def differences(site, messages_each):
     """Each way in which the outcome is not that of a run without faults, and how often."""
     expected, events = replay(site), published(site)
     applied = {name: camera.counts()["messages"] for name, camera in expected.cameras.items()}
-    states = {name: msgspec.msgpack.encode(camera.save()) for name, camera in expected.cameras.items()}
+    states = {name: _as_read_back(camera.save()) for name, camera in expected.cameras.items()}
     saved = {name: camera_in(values[max(values)]) for name, values in saved_snapshots(site).items()}
     counts = {
         "cameras whose messages were not applied once each": _unequal(applied, messages_each),
