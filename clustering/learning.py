@@ -17,7 +17,7 @@ from clustering.clusters.statistics import cluster_of, rescale_cluster
 from clustering.geometry.lines import LINE_POINTS, length_of, resampled
 from clustering.geometry.path import PATH_STEP, path_of, smoothed
 from clustering.geometry.scale import follow_scene, move_origin, note_ends
-from clustering.ghosts import is_ghost
+from clustering.ghosts import is_flicker, is_ghost
 from clustering.jit import kernel
 from clustering.model_state import Model, Tables, model_of
 from clustering.routes.band import rescale_route
@@ -78,7 +78,7 @@ def take_track(
 ) -> None:
     """A track that is its object's whole journey."""
     model = model_of(tables, parameters)
-    path = _take_track(model, Sightings(t, x, y, width, height, 0.0), ended, learn, jobs, out, 0)
+    path = _take_track(model, Sightings(t, x, y, width, height, 0.0, 0.0), ended, learn, jobs, out, 0)
     if learn and jobs & FIND_ROUTE and not is_ghost(path, t, x, y):
         _learn_journey(model, path, t, out.table[0])
 
@@ -105,7 +105,10 @@ def take_tracks(
         entry, row = entries[index], progress[OUTCOMES_FILLED]
         span = slice(entry.first, entry.stop)
         t, x, y = points[0, span], points[1, span], points[2, span]
-        track, job = Sightings(t, x, y, points[3, span], points[4, span], entry.stood_before), jobs[index]
+        track, job = (
+            Sightings(t, x, y, points[3, span], points[4, span], entry.stood_before, entry.lay_before),
+            jobs[index],
+        )
         if entry.is_journey:
             _take_journey(model, t, x, y, learn, out.table[row])
         elif (
@@ -113,7 +116,15 @@ def take_tracks(
             or (job & JUDGE and _would_flag(model, track))
             or (job & FIND_ROUTE and _is_on_pinned_route(model, t, x, y))
         ):
-            _take_track(model, track, entry.ended != 0, learn and entry.ended != 0, job, out, row)
+            _take_track(
+                model,
+                track,
+                entry.ended != 0,
+                learn and entry.ended != 0 and not is_flicker(x, y, entry.scene_size),
+                job,
+                out,
+                row,
+            )
         else:
             continue
         out.table[row].index = index

@@ -12,3 +12,4 @@ class Sightings(NamedTuple):
     width: Array  # this and the next are 0 for a sighting with no box, or empty if none has one
     height: Array
     stood_before: float  # seconds for which the object had stood, under other ids, where this track begins
+    lay_before: float  # likewise, with a box wider than it is high

@@ -68,7 +68,7 @@ class Camera:
             self._assemble,  # rows to tracks
             self._stitch,  # tracks to journeys
             self._judge,  # routes and anomalies; then each track and journey is learned
-            Confirm(),  # findings that last
+            Confirm(settings),  # findings that last
             self._doors,  # entries and exits
             self._label,  # names, and forbidden routes
             self._publish,  # assignments, journeys, notices, and events of routes and doors

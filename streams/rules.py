@@ -36,7 +36,9 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"the rule {self.name!r} may have only one of polygon, door and route")
         if self.polygon and not _has_area(self.polygon):
             raise ValueError(f"the polygon of the rule {self.name!r} needs three or more corners that are not in line")
-        if self.hours and (not _HOURS.fullmatch(self.hours) or len(set(self._minutes())) == 1):
+        if self.hours and (
+            not _HOURS.fullmatch(self.hours) or len(set(self._minutes())) == 1 or self._minutes()[1] > 1440
+        ):
             raise ValueError(f"the rule {self.name!r} has the hours {self.hours!r}, but needs some such as 22:00-05:30")
 
     def is_in_force(self, local_time: datetime) -> bool:

@@ -21,6 +21,8 @@ BRISK_SHARE = 0.8  # of the moving tracks are slower than a brisk one
 
 # Chosen.
 UPRIGHT_ASPECT = 0.65  # width over height. A car's box is no ruler, since it depends on the heading.
+MOST_ASPECT = 20.0  # no real box is flatter or thinner
+FLAT_ASPECT = 1.1  # a box this wide may be of someone who lies
 LEAST_TRACKS = 5.0  # with boxes, before any is judged
 LEAST_PACE = 0.25  # heights a second; slower objects are standing
 # A box that is short for its place and for its width, but no wider than an upright object's, shows only part of it.
@@ -53,6 +55,11 @@ def has_boxes(track: Sightings) -> bool:
 
 
 @kernel
+def _is_box(width: float, height: float) -> bool:
+    return 0 < width < MOST_ASPECT * height and height < MOST_ASPECT * width
+
+
+@kernel
 def bodies_of(usual: Record, track: Sightings) -> Array:
     """No rows, unless the track has boxes and its class is known to be upright."""
     if usual.tracks < LEAST_TRACKS or usual.aspect > UPRIGHT_ASPECT or not has_boxes(track):
@@ -64,7 +71,7 @@ def bodies_of(usual: Record, track: Sightings) -> Array:
     slope = (usual.products / usual.tracks - row * height) / spread
     for i in range(len(bodies)):
         body, w, h = bodies[i], track.width[i], track.height[i]
-        if w > 0 and h > 0:
+        if _is_box(w, h):
             expected = max(height + slope * (track.y[i] - row), 0.2 * height)
             body.aspect, body.breadth, body.stature = w / h / usual.aspect, w / expected / usual.aspect, h / expected
             body.is_cut = body.stature < CUT_HEIGHT and body.aspect > CUT_ASPECT and body.breadth < CUT_WIDTH
@@ -82,7 +89,7 @@ def bodies_of(usual: Record, track: Sightings) -> Array:
 
 @kernel
 def _measure_velocities(bodies: Array, track: Sightings) -> None:
-    t, x, y, width, height, _ = track
+    t, x, y, width, height = track.t, track.x, track.y, track.width, track.height
     j = 0
     for i in range(len(t)):
         while j < len(t) and (j <= i or t[j] - t[i] < WINDOW):
@@ -108,7 +115,7 @@ def learn_bodies(usual: Record, track: Sightings, pace: float, weight: float) ->
     count = row = height = squared_row = product = log_aspect = 0.0
     for i in range(0, len(track.height), len(track.height) // 16 + 1):
         y, w, h = track.y[i], track.width[i], track.height[i]
-        if w > 0 and h > 0:
+        if _is_box(w, h):
             count, row, height, log_aspect = count + 1, row + y, height + h, log_aspect + math.log(w / h)
             squared_row, product = squared_row + y * y, product + y * h
     if not count:
@@ -129,6 +136,17 @@ def learn_bodies(usual: Record, track: Sightings, pace: float, weight: float) ->
         _count(usual.paces, pace, kept, weight)
         usual.moving = usual.moving * kept + weight
         usual.pace, usual.brisk_pace = _quantile(usual.paces, 0.5), _quantile(usual.paces, BRISK_SHARE)
+
+
+@kernel
+def learn_flatness(usual: Record, bodies: Array) -> None:
+    """Under a fisheye lens, people who walk upright have flat boxes in parts of the view."""
+    moving = flat = 0
+    for i in range(len(bodies)):
+        if bodies[i].pace >= LEAST_PACE and not bodies[i].is_cut:
+            moving, flat = moving + 1, flat + (bodies[i].aspect * usual.aspect >= FLAT_ASPECT)
+    if moving:
+        usual.flat_share += (flat / moving - usual.flat_share) / usual.tracks
 
 
 @kernel

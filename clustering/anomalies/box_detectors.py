@@ -1,6 +1,6 @@
 """The detectors that read boxes. Their amounts are squares of ratios, which spreads ordinary tracks over the ranks."""
 
-from clustering.anomalies.bodies import LEAST_PACE, LEAST_TRACKS
+from clustering.anomalies.bodies import FLAT_ASPECT, LEAST_PACE, LEAST_TRACKS
 from clustering.anomalies.detection import LYING, NEED_BOXES, PACE, TOO_LARGE, UNSTEADY, WIDE
 from clustering.arrays import Array, Record
 from clustering.geometry.lines import norm
@@ -14,8 +14,10 @@ UNSTEADY_UNIT = 1.0  # the mean change of velocity from one window to the next, 
 
 # Chosen.
 KEPT_UP = 0.75  # of its top pace
-LYING_ASPECT, LYING_BREADTH = 1.1, 1.7  # its width over its height, and over an upright object's width
+LYING_BREADTH = 1.7  # times an upright object's width
+MOST_FLAT = 0.03  # where more of those who move have flat boxes, these say nothing
 LYING_UNIT = 3.0  # seconds
+FALL_SECONDS = 1.5  # one who moves with a flat box for longer is upright, under a fisheye lens
 LARGE_UNIT = 2.0  # times the usual height, and the usual width
 
 
@@ -26,7 +28,8 @@ def detect_in_boxes(usual: Record, scale: Record, track: Sightings, bodies: Arra
     _pace(usual, track.t, bodies, detections[PACE])
     _unsteady(usual, bodies, detections[UNSTEADY])
     _shape(track.t, bodies, detections[WIDE], detections[TOO_LARGE])
-    _lying(usual, track.t, bodies, detections[LYING])
+    if usual.flat_share < MOST_FLAT:
+        _lying(usual, track, bodies, detections[LYING])
     for k in NEED_BOXES:  # each has named a sighting in `last`
         detection, per_unit = detections[k], 1 / scale.breadth if scale.breadth > 0 else 0.0
         detection.x = (track.x[detection.last] - scale.origin_x) * per_unit
@@ -79,13 +82,14 @@ def _shape(t: Array, bodies: Array, wide: Record, large: Record) -> None:
 
 
 @kernel
-def _lying(usual: Record, t: Array, bodies: Array, detection: Record) -> None:
-    seconds = 0.0
+def _lying(usual: Record, track: Sightings, bodies: Array, detection: Record) -> None:
+    t, seconds, walked_flat = track.t, track.lay_before, 0.0
     for i in range(1, len(bodies)):
         body, interval = bodies[i], t[i] - t[i - 1]
-        flat = min(body.aspect, bodies[i - 1].aspect) * usual.aspect >= LYING_ASPECT and body.breadth >= LYING_BREADTH
+        flat = min(body.aspect, bodies[i - 1].aspect) * usual.aspect >= FLAT_ASPECT and body.breadth >= LYING_BREADTH
         still = body.pace < LEAST_PACE
+        walked_flat += interval * (body.aspect * usual.aspect >= FLAT_ASPECT and not still and not body.is_cut)
         seconds = seconds + interval if flat and still else max(seconds - interval, 0.0)
-        if seconds > detection.duration:
+        if flat and seconds > detection.duration and walked_flat < FALL_SECONDS:
             detection.duration, detection.last = seconds, i
     detection.amount = detection.duration / LYING_UNIT

@@ -19,12 +19,13 @@ BINS_PER_E = 9.0
 FINEST = 0.12  # bins are even in log(FINEST + amount)
 OUTLIER_SHARE = 0.1
 DECAY = 0.5  # of a track's count from one bin to the next, beyond its own
+LARGEST = 1e4  # Chosen: of any amount, so that an absurd one is still a number
 _DECAYED = DECAY ** np.arange(RARITY_BINS)
 
 
 @kernel
 def _place_of(amount: float) -> float:
-    return math.log1p(amount / FINEST) * BINS_PER_E
+    return math.log1p(min(amount, LARGEST) / FINEST) * BINS_PER_E
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 
 from clustering.anomalies.baseline import learn_stays, learn_steps
-from clustering.anomalies.bodies import learn_bodies
+from clustering.anomalies.bodies import learn_bodies, learn_flatness
 from clustering.anomalies.detection import (
     DETECTORS,
     NEED_BOXES,
@@ -118,6 +118,7 @@ def learn_what_is_usual(
     if detections[U_TURN].observed > 0:
         baseline.cells[movement.steps[detections[U_TURN].last].cell].reversals += weight
     learn_stays(baseline, movement.stays, weight, age.seconds)
+    learn_flatness(baseline.bodies, movement.bodies)
     learn_bodies(baseline.bodies, movement.track, detections[PACE].observed, weight)
     for k in range(DETECTORS):
         if k in NEED_BOXES:

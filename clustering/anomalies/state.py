@@ -42,6 +42,7 @@ USUAL_BODY = record_type(
     lowest_row=f8(),  # that feet reach, which is the frame's edge if objects leave there
     aspects=f4(HISTOGRAM_BINS),
     aspect=f8(),  # the median of width over height
+    flat_share=f8(),  # of the boxes of those who move
     moving=f8(),  # the tracks in `paces`
     paces=f4(HISTOGRAM_BINS),  # each one's top speed, in its own heights a second
     pace=f8(),  # their median

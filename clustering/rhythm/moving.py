@@ -3,6 +3,7 @@
 import math
 
 from clustering.arrays import Array, Record
+from clustering.geometry.lines import TINY
 from clustering.jit import kernel
 from clustering.rhythm.ground import (
     longest_stretch,
@@ -21,6 +22,7 @@ from clustering.rhythm.state import (
     WRONG_WAY,
     Watching,
 )
+from clustering.rhythm.trails import follow_trail
 
 # Tuned on simulated weeks of real tracks. Lengths are shares of the scene.
 WRONG_WAY_LENGTH = 0.16
@@ -37,19 +39,27 @@ RARE_CLASS = 0.0005  # of all objects
 def check_way(state: Watching, entry: Record, strides: Array, row: int) -> None:
     header, objects, settled = state.header, 0.0, 0.0
     mark_wrong_way(header, state.cells, strides)
-    length, first, last = longest_stretch(strides)
-    raise_signal(state, WRONG_WAY, length, WRONG_WAY_LENGTH, 0.0, strides[last], strides[first].start)
+    _check_stretch(state, WRONG_WAY, WRONG_WAY_LENGTH, entry, strides)
     for k in range(len(state.classes)):
         objects, settled = objects + state.classes[k].objects, max(settled, state.classes[k].on_known_ground)
     own = state.classes[row]  # the last row is that of the unclassified
     if row != UNCLASSIFIED and is_enough(header, objects / 2) and own.objects < 0.5 + RARE_CLASS * objects:
         raise_signal(state, NEW_CLASS, (len(strides) - 1) / 3, 1.0, objects, strides[-1], entry.start)
+        state.signals[NEW_CLASS].is_stale = strides[-1].start <= entry.previewed_at
     elif is_enough(header, settled):
         # A class that is still finding its ground is held only against the ground of all.
         knows_own = row != UNCLASSIFIED and is_enough(header, own.on_known_ground)
         mark_new_ground(state.cells, strides, 1 << row if knows_own else -1)
-        length, first, last = longest_stretch(strides)
-        raise_signal(state, NEW_GROUND, length, NEW_GROUND_LENGTH, objects, strides[last], strides[first].start)
+        _check_stretch(state, NEW_GROUND, NEW_GROUND_LENGTH, entry, strides)
+
+
+@kernel
+def _check_stretch(state: Watching, kind: int, limit: float, entry: Record, strides: Array) -> None:
+    length, first, last = longest_stretch(strides)
+    if length > 0:
+        length, since = follow_trail(state, kind, entry, strides, (length, first, last))
+        raise_signal(state, kind, length, limit, 0.0, strides[last], since)
+        state.signals[kind].is_stale = strides[last].end <= entry.previewed_at
 
 
 @kernel
@@ -59,14 +69,7 @@ def check_pace(state: Watching, entry: Record, strides: Array) -> None:
     if length < PACED_LENGTH:
         return
     if pace >= RUNNING_PACE:  # the caller counts these
-        signal = state.signals[RUNNING]
-        signal.excess, signal.observed, signal.x, signal.y, signal.since = (
-            1.0,
-            pace,
-            strides[-1].x,
-            strides[-1].y,
-            entry.start,
-        )
+        raise_signal(state, RUNNING, 1.0, TINY, 0.0, strides[-1], entry.start)
     if entry.ended:
         kept = math.exp(-1 / SLOW_TRACKS - (entry.elapsed - header.paced_at) / SLOW_SECONDS)
         header.slow, header.paced = header.slow * kept + (pace < SLOW_PACE), header.paced * kept + 1

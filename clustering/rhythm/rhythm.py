@@ -53,6 +53,7 @@ FIRST_SECONDS = 1800.0  # before which no measure is known
 STAY_SECONDS = 3600.0  # likewise for stays, of which the longest end last
 HALF_LIFE_DAYS = 14.0
 FORTNIGHT = 14 * 86_400.0
+WAYS = 1 << WRONG_WAY | 1 << NEW_GROUND | 1 << NEW_CLASS  # the signals that concern one track's way
 MAX_NAMES = 64  # of classes, that kernels can look up
 
 
@@ -106,23 +107,29 @@ class Rhythm:
         header, offset = self.header, local_time.utcoffset()
         time, shift = local_time.timestamp(), offset.total_seconds() if offset else 0.0
         slot = int((time + shift) // SLOT_SECONDS)
+        learn &= not header.doubted_slots
         if learn and header.slot_start < np.inf:
             self._learn_slot()
             header.seconds += SLOT_SECONDS * (1 + timetable.note_empty_slots(self.tables.days, header.slot + 1, slot))
             if slot // SLOTS > header.slot // SLOTS:
                 self._end_day()
         if header.misfits >= MISFITS:
-            self._forget_ground()
+            self.forget_ground()
         header.slot, header.slot_start, header.arrivals, header.tainted = slot, slot * SLOT_SECONDS - shift, 0, 0
         self.tables.flows["objects"] = 0
         for records in (self.tables.levels["peaks"], *(records for records, _ in self._records())):
             records[:, PREVIOUS], records[:, CURRENT] = records[:, CURRENT] * learn, 0
+        is_far_back = slot < header.trusted_slot - SLOTS and header.doubted_slots < SLOTS
+        header.doubted_slots = header.doubted_slots + 1 if is_far_back else 0
+        header.trusted_slot = header.trusted_slot if is_far_back else slot
         self._expect(slot)
+        if is_far_back:  # as after a power cut. For a day, its time of day means nothing.
+            header.is_closed = header.hour_bit = self.tables.flows["share"] = 0
 
     def withhold(self, signals: int, until: float) -> None:
         """Keep an incident out of what is learned: this slot and, if it concerns a way, the tracks that end by then."""
         self.header.tainted |= signals
-        if signals & (1 << WRONG_WAY | 1 << NEW_GROUND | 1 << NEW_CLASS):
+        if signals & WAYS:
             self.header.withheld_until = until
 
     def accept(self, seconds: float) -> None:
@@ -134,7 +141,7 @@ class Rhythm:
     def restart_clock(self) -> None:
         """For a rhythm that was learned on another run of the clock, as from a recording."""
         header, flows = self.header, self.tables.flows
-        header.withheld_until = -np.inf
+        header.withheld_until, header.trusted_slot, header.doubted_slots = -np.inf, 0, 0
         header.slot_start, header.in_view, header.in_view_at = np.inf, 0, 0
         header.slow = header.paced = header.paced_at = flows["cusum"] = self.tables.cells["standing"] = 0
 
@@ -145,6 +152,14 @@ class Rhythm:
         self.tables.flows["x"] += dx * (self.tables.flows["door"] > 0)
         self.tables.flows["y"] += dy * (self.tables.flows["door"] > 0)
 
+    def forget_ground(self) -> None:
+        """The camera sees another view. The timetable still holds."""
+        header, flows = self.header, self.tables.flows
+        header.objects = header.misfits = header.turned_at_objects = header.usual_stay = 0
+        header.withheld_until = -np.inf
+        self.tables.classes["on_known_ground"] = flows["history"] = flows["share"] = 0
+        self.tables.cells[:] = new_table(self.tables.cells.dtype)
+
     def state(self) -> RhythmState:
         return RhythmState(store_tables(self.tables), list(self._classes))
 
@@ -154,7 +169,7 @@ class Rhythm:
         return (cells["stays"], STAY), (self.tables.header["new_stays"], STAY), (cells["crowds"], CROWD)
 
     def _learn_slot(self) -> None:
-        (_, _, _, levels, days, flows), header = self.tables, self.header
+        levels, days, flows, header = self.tables.levels, self.tables.days, self.tables.flows, self.header
         day, slot = timetable.day_of(days, header.slot), header.slot % SLOTS
         is_clean = (header.tainted >> np.arange(SIGNALS)) & 1 == 0
         is_clean[[CROWD, IN_VIEW, STAY]] &= is_clean[CROWD] & is_clean[IN_VIEW]
@@ -183,13 +198,8 @@ class Rhythm:
             for bits in (cells["hours"], cells["classes"]):
                 bits[:, 1], bits[:, 0] = bits[:, 0], 0
 
-    def _forget_ground(self) -> None:
-        self.header.objects = self.header.misfits = self.header.turned_at_objects = 0
-        self.tables.classes["on_known_ground"] = 0
-        self.tables.cells[:] = new_table(self.tables.cells.dtype)
-
     def _expect(self, slot: int) -> None:
-        (_, _, _, levels, days, flows), header = self.tables, self.header
+        levels, days, flows, header = self.tables.levels, self.tables.days, self.tables.flows, self.header
         hours = [timetable.hour_of(slot + near) for near in (0, -2, 2)]
         bits = [1 << (slot + near) % SLOTS // SLOTS_IN_BIT for near in (0, -1, 1)]
         header.is_closed = timetable.is_closed(days, slot, self.sensitivities[CLOSED])

@@ -17,7 +17,7 @@ def raise_signal(
     signal, size = state.signals[kind], observed * state.sensitivities[kind] / limit
     if size >= max(signal.excess, 1.0):
         signal.excess, signal.observed, signal.usual = size, observed, usual
-        signal.x, signal.y, signal.since = stride.x, stride.y, since
+        signal.x, signal.y, signal.since, signal.is_stale = stride.x, stride.y, since, False
 
 
 @kernel

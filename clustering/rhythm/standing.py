@@ -69,7 +69,13 @@ def _count_standing(state: Watching, stride: Record, seconds: float, elapsed: fl
     # A crowd that is usual on the platform is not usual on the stairs.
     here = max(LEAST_CROWD, CROWD_FACTOR * most + CROWD_MARGIN, level.limit / 2)
     raise_signal(
-        state, CROWD, crowd, min(level.limit, here), min(level.usual, most), stride, stride.end - CROWD_SECONDS
+        state,
+        CROWD,
+        crowd,
+        min(level.limit, here),
+        min(level.usual, most),
+        stride,
+        min(stride.start, stride.end - CROWD_SECONDS),
     )
 
 

@@ -14,6 +14,7 @@ SLOT_SECONDS, SLOTS, HOURS = 900, 96, 24  # Chosen: clocks only ever change on a
 SLOTS_IN_BIT = 3  # Derived: a day's slots then fit in 32 bits
 MAX_CLASSES = 16  # Chosen: of those that are not related; each is a bit in a cell
 UNCLASSIFIED = -1  # in place of a row of the classes
+MAX_TRAILS = 16  # Chosen: with more odd tracks at once, one of them is whole
 MAX_DOORS = 24  # Chosen: more than a concourse has
 
 # What can be signalled. Those before MEASURES have a level for the whole view, whose daily peaks are kept.
@@ -37,6 +38,8 @@ HEADER = record_type(
     # The present slot.
     slot=i8(),  # since the epoch, in local time
     slot_start=f8(default=np.inf),  # in UTC
+    trusted_slot=i8(),  # the latest, which a clock that is set far back does not change
+    doubted_slots=i8(),  # since then
     arrivals=f8(),
     tainted=i8(),  # a bit for each signal whose incident keeps this slot from being learned
     withheld_until=f8(default=-np.inf),  # in UTC; the ways of tracks that end by then are not learned
@@ -93,6 +96,17 @@ DOOR_FLOW = record_type(  # two rows for each door: its entries, then its exits
     objects_since=f8(),
 )
 
+TRAIL = record_type(  # see trails.py
+    kind=i8(),
+    start=f8(),  # this and the next tell its track
+    start_x=f8(),
+    end=f8(),
+    x=f8(),
+    y=f8(),
+    length=f8(),
+    since=f8(),
+)
+
 SIGNAL = record_type(
     excess=f8(),  # its size over its threshold, or 0
     observed=f8(),
@@ -101,6 +115,7 @@ SIGNAL = record_type(
     y=f8(),
     since=f8(),  # on the camera's clock
     door=i8(),  # a row of the flows
+    is_stale=i8(),  # an earlier preview showed all of it
 )
 
 
@@ -111,6 +126,7 @@ class Tables(NamedTuple):
     levels: Annotated[Array, LEVEL, MEASURES]
     days: Annotated[Array, DAY, DAYS]
     flows: Annotated[Array, DOOR_FLOW, 2 * MAX_DOORS]
+    trails: Annotated[Array, TRAIL, MAX_TRAILS]
 
 
 class Watching(NamedTuple):
@@ -121,5 +137,6 @@ class Watching(NamedTuple):
     classes: Array
     levels: Array
     flows: Array
+    trails: Array
     sensitivities: Array  # by signal; a threshold is divided by it
     signals: Array  # where they are put

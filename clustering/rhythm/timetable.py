@@ -11,7 +11,8 @@ from clustering.rhythm.state import DAYS, HOURS, SLOT_SECONDS, SLOTS
 NEAR_SLOTS = 2  # on each side
 CLOSED_EVIDENCE = 7.0  # objects that the empty slots would have had, at the camera's mean rate
 CLOSED_DAY_EVIDENCE = 30.0  # likewise, at their rate on other kinds of day
-CLOSED_DAYS = 2  # that must have been empty, so that one outage proves nothing
+CLOSED_DAYS = 2  # that must have been empty at this time, and not at all others
+OPEN_OBJECTS = 5  # in the last slot
 WEEKDAY_DAYS = 3  # with this many of one day of the week, it is a kind of its own
 
 LONGEST_CLOSURE = 4 * SLOTS  # Chosen: a longer silence is an outage, and says nothing of the timetable
@@ -56,12 +57,19 @@ def is_closed(days: Array, slot: int, sensitivity: float) -> bool:
     alike = earlier % 7 == today % 7
     if alike.sum() < WEEKDAY_DAYS:
         alike = is_weekend(earlier) == is_weekend(today)
-    if len(earlier) < CLOSED_DAYS or not alike.any() or counts[alike].any():
+    has_worked = days["arrivals"][earlier % DAYS].any(axis=1)  # an outage leaves a whole day empty
+    if has_worked.sum() < CLOSED_DAYS or not alike.any() or counts[alike].any() or _is_open_today(days, slot):
         return False
     if not counts.any():
         return bool(days["arrivals"].sum() / days["seen"].sum() * near[known].size * sensitivity >= CLOSED_EVIDENCE)
     evidence = np.median(counts[~alike]) * alike.sum() * sensitivity
-    return bool(alike.sum() >= CLOSED_DAYS and evidence >= CLOSED_DAY_EVIDENCE)
+    return bool(np.ptp(earlier[alike]) >= (1 if has_worked[alike].all() else 6) and evidence >= CLOSED_DAY_EVIDENCE)
+
+
+def _is_open_today(days: Array, slot: int) -> bool:
+    """Objects have just been coming, and were no incident."""
+    day = days[(slot - 1) // SLOTS % DAYS]
+    return bool(day["number"] == (slot - 1) // SLOTS and day["arrivals"][(slot - 1) % SLOTS] >= OPEN_OBJECTS)
 
 
 def usual_peaks(days: Array, slot: int) -> tuple[Array, int]:

@@ -36,10 +36,8 @@ MOVED = 0.08  # only what has got this far from its start is an object
 # Chosen.
 LEAST_SIGHTINGS = 4
 SIZING_OBJECTS = 10  # that show the scene's size before anything is learned of places
-RESIZE, MISFITS = (
-    2.0,
-    100,
-)  # the ground is learned afresh if this many tracks in a row see it this much larger or smaller
+# The ground is learned afresh if this many tracks in a row see it this much larger or smaller.
+MISFITS, RESIZE = 100, 2.0
 
 # Why `watch` stopped.
 DONE, DUE, NEW_SLOT, NEW_NAME, SIGNALLED = range(5)
@@ -47,7 +45,16 @@ DONE, DUE, NEW_SLOT, NEW_NAME, SIGNALLED = range(5)
 
 @inlined
 def _open(tables: Tables, sensitivities: Array, signals: Array) -> Watching:
-    return Watching(tables.header[0], tables.cells, tables.classes, tables.levels, tables.flows, sensitivities, signals)
+    return Watching(
+        tables.header[0],
+        tables.cells,
+        tables.classes,
+        tables.levels,
+        tables.flows,
+        tables.trails,
+        sensitivities,
+        signals,
+    )
 
 
 @kernel
@@ -78,14 +85,10 @@ def watch(
             continue
         if not 0 <= entry.now + entry.time_offset - state.header.slot_start < SLOT_SECONDS:
             return index, NEW_SLOT
-        t, x, y = (
-            points[0, entry.first : entry.stop],
-            points[1, entry.first : entry.stop],
-            points[2, entry.first : entry.stop],
-        )
+        t, x, y = _points_of(entry, points)
         size = state.header.scene_size if state.header.objects >= SIZING_OBJECTS else entry.scene_size
         moved_at = _moved_at(t, x, y, MOVED * size) if size > 0 else math.inf
-        row = _class_row(class_rows, hashes[entry.object_class]) if moved_at < math.inf else UNCLASSIFIED
+        row = _class_row(class_rows, hashes[entry.object_class]) if len(t) >= LEAST_SIGHTINGS else UNCLASSIFIED
         if row < UNCLASSIFIED:
             return index, NEW_NAME
         if size > 0:
@@ -110,14 +113,16 @@ def learn_entry(
     learn: bool,
 ) -> None:
     state, entry = _open(tables, sensitivities, signals), entries[index]
-    t, x, y = (
-        points[0, entry.first : entry.stop],
-        points[1, entry.first : entry.stop],
-        points[2, entry.first : entry.stop],
-    )
+    t, x, y = _points_of(entry, points)
     strides = strides_of(state.header, t, x, y, np.empty(MAX_STRIDES, STRIDE))
     row = _class_row(class_rows, hashes[entry.object_class])
     _learn(state, entry, strides, _moved_at(t, x, y, MOVED * state.header.scene_size), row, learn)
+
+
+@kernel
+def _points_of(entry: Record, points: Array) -> tuple[Array, Array, Array]:
+    span = slice(entry.first, entry.stop)
+    return points[0, span], points[1, span], points[2, span]
 
 
 @kernel
@@ -146,13 +151,16 @@ def _check(state: Watching, entry: Record, strides: Array, x: float, y: float, m
         header.arrivals += 1
         count_at_doors(state, 0, entry.start_x, entry.start_y, entry.end)
     if moved_at < math.inf and entry.ended:
+        header.arrivals += entry.end - moved_at > SLOT_SECONDS  # one that was parked shows when it is usual to leave
         count_at_doors(state, 1, x, y, entry.end)
-    if moved_at < math.inf and header.is_closed:
-        raise_signal(state, CLOSED, 1.0, TINY, 0.0, strides[-1], entry.start)  # sensitivity has had its say
+    news_since = max(entry.start, entry.previewed_at, entry.end - SLOT_SECONDS)
+    if header.is_closed and moved_at < math.inf and strides[-1].start > news_since:  # not one that is parked
+        raise_signal(state, CLOSED, 1.0, TINY, 0.0, strides[-1], entry.start if moved_at > news_since else news_since)
     if header.objects >= SIZING_OBJECTS:
         check_standing(state, entry, strides, moved_at)
-        if moved_at < math.inf:
+        if len(strides) > 1 and entry.sightings >= LEAST_SIGHTINGS:
             check_way(state, entry, strides, row)
+        if moved_at < math.inf:
             check_pace(state, entry, strides)
     signalled = False
     for k in range(len(signals)):

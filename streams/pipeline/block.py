@@ -58,6 +58,7 @@ ENTRY = record_type(
     piece=i8(),  # from the stitch stage: the serial number of a track that has ended
     stood_as=i8(),  # likewise: the piece whose stay it carries on, or 0
     stood_before=f8(),  # the seconds of that stay
+    lay_before=f8(),  # those at its end in which its box was flat
     fixed=i8(),  # it keeps to the spot of a fixed false detection
     is_journey=i8(),
     is_track=i8(),

@@ -104,3 +104,15 @@ def test_a_track_without_boxes_is_judged_by_its_points(model):
 def test_bad_sizes_are_refused(sizes, cause):
     with pytest.raises(ValueError, match=cause):
         Track([0, 1], [0, 1], [0, 1], **sizes)
+
+
+def test_one_who_walks_with_a_flat_box_is_not_lying(model):
+    """As at the side of a fisheye's view."""
+    track = Hall(1).walk((400, 400), stand=30)
+    turned = Track(track.t, track.x, track.y, width=track.height, height=track.width)
+    assert "lying_down" not in {finding.kind for finding in model.assign(turned).findings}
+
+
+def test_a_box_that_is_a_line_is_no_box(model):
+    track = Hall(1).walk((400, 400))
+    assert model.update(Track(track.t, track.x, track.y, width=track.width, height=track.height * 1e-40)).score < 2

@@ -66,3 +66,11 @@ def test_a_later_version_migrates_todays_state_and_can_run_beside_todays_workers
 def test_one_kind_of_state_is_not_taken_for_another():
     with pytest.raises(UnreadableState, match="not a wayfield model file"):
         documents.decode("model", documents.encode("camera", Today(1)), Today)
+
+
+def test_a_large_document_is_compressed_and_opens():
+    class Large(msgspec.Struct):
+        text: str
+
+    data = documents.encode("camera", Large("route " * 100_000))
+    assert len(data) < 50_000 and documents.decode("camera", data, Large).text == "route " * 100_000

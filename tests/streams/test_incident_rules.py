@@ -106,3 +106,12 @@ def test_a_rule_in_the_config_file(tmp_path):
 def test_a_bad_setting_is_named_at_the_start(tmp_path, config, cause):
     result = run(tmp_path, config)
     assert result.exit_code == 2 and cause in result.output
+
+
+def test_a_whole_track_breaks_a_rule_that_ended_before_it_did():
+    assert opened(raised([walker(NINE, stand=900)], False, polygon=SQUARE, hours="08:00-09:05")) == ["rule"]
+
+
+def test_jitter_at_the_edge_does_not_restart_a_stay():
+    sightings = [(NINE + n / 2, "edge", 497 if n % 9 == 0 else 503, 500) for n in range(120)]
+    assert opened(raised([sightings], polygon=SQUARE, least_stay=45)) == ["rule"]

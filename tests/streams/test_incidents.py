@@ -74,9 +74,9 @@ def test_one_happening_is_one_incident(kind, as_frames):
     first, *updates, last = events = passage.send(HAPPENINGS[kind](), as_frames) + passage.finish()
     assert [one.state for one in events] == ["opened", *["updated"] * len(updates), "closed"]
     assert {(one.kind, one.incident) for one in events} == {(kind, first.incident)}
-    assert len({one.id for one in events}) == len(events) <= 7
+    assert len({one.id for one in events}) == len(events) <= 9
     assert first.since <= first.time <= last.time and first.message.endswith(first.usual)
-    assert f"since {'03:00' if kind == 'out_of_hours' else '09:0'}" in first.message or kind == "flow_stopped"
+    assert first.since.timestamp() - EPOCH == pytest.approx(at(DAY, 3 if kind == "out_of_hours" else 9), abs=400)
     assert len(last.outline) == 4 and last.track_ids and last.paths
     assert last.count >= {"rush": 55, "crowding": 15}.get(kind, 1)
     assert passage.camera.open_incidents == []
@@ -241,12 +241,63 @@ def test_a_nudged_camera_is_one_incident():
     assert opened(Passage().send(traffic(DAY, 8, 9) + shifted)) == ["camera_moved"]
 
 
-def test_someone_who_lies_down_is_an_incident():
-    def boxed(sightings, lying=range(0)):
-        sizes = [(110, 40) if n in lying else (48, 120) for n in range(len(sightings))]
-        return whole(sightings) | dict(zip(("box_width", "box_height"), zip(*sizes, strict=True), strict=True))
+def boxed(sightings, lying=range(0)):
+    sizes = [(110, 40) if t in lying else (48, 120) for t, *_ in sightings]
+    return whole(sightings) | dict(zip(("box_width", "box_height"), zip(*sizes, strict=True), strict=True))
 
-    camera = Camera("hall")
-    bodies = [boxed(walker(20 * n)) for n in range(60)] + [boxed(walker(1300, stand=30), range(11, 68))]
-    (event,) = incidents_in(camera.apply(batch(bodies)))
+
+@pytest.mark.parametrize("id_lasts", [1000, 15])
+def test_someone_who_lies_down_is_one_incident(id_lasts):
+    camera, sightings = Camera("hall"), walker(4300, stand=150)
+    lying = {t for t, *_ in sightings[11:308]}
+    bodies = [boxed(walker(7 * n)) for n in range(600)] + [boxed(one, lying) for one in in_pieces(sightings, id_lasts)]
+    event, *_ = events = incidents_in(camera.apply(batch(bodies)))
     assert (event.kind, event.severity) == ("stalled", "critical") and "lay on the ground" in event.message
+    assert opened(events) == ["stalled"]
+
+
+@pytest.mark.parametrize(("kind", "options"), [("trespass", {"lane": UNUSED}), ("wrong_way", {"back": True})])
+def test_a_way_is_added_up_over_short_pieces_and_not_learned(kind, options):
+    passage = Passage()
+    assert opened(passage.send(in_pieces(walker(NINE, speed=20, **options), 6), True)) == [kind]
+    assert opened(passage.send([walker(NINE + 3600, **options)], True)) == [kind]
+
+
+def test_what_is_parked_overnight_is_not_out_of_hours_and_hides_no_intruder():
+    passage = Passage(sensitivity=("stalled=0",))
+    parked = walker(at(DAY, 21.9), stand=5 * 3600)[:-12]
+    (first, *_) = passage.send([parked[:11] + parked[11::10], walker(at(DAY, 26), UPPER)], True)
+    assert first.kind == "out_of_hours" and "since 02:00" in first.message
+
+
+def test_two_who_stall_apart_are_two_incidents():
+    second = [(t, name, x + 250, y) for t, name, x, y in walker(NINE + 200, stand=300)[:-6]]
+    assert opened(Passage().send([walker(NINE, stand=600), second], True)) == ["stalled", "stalled"]
+
+
+def test_a_crowd_that_was_normal_does_not_excuse_a_far_larger_one():
+    passage = Passage(sensitivity=("flow_stopped=0",))
+    order(passage, Review(passage.send(crowd(size=12), True)[0].incident, False))
+    assert opened(passage.send(crowd(at(DAY + 1, 9), 12), True)) == []
+    assert opened(passage.send(crowd(at(DAY + 2, 9), 70), True)) == ["crowding"]
+
+
+def test_a_path_that_opens_is_soon_learned():
+    passage, walkers = Passage(), [walker(NINE + 360 * n, UNUSED) for n in range(60)]
+    assert opened(passage.send(traffic(DAY, 9, 15) + walkers)) == ["trespass"] * 4
+    assert opened(passage.send([walker(at(DAY + 1, 9), UNUSED)])) == []
+
+
+def test_a_clock_that_falls_far_back_neither_raises_nor_teaches():
+    passage = Passage()
+    assert opened(passage.send(traffic(DAY, 9, 10)) + passage.send(traffic(-2800, 2, 4))) == []
+    assert opened(passage.send([*traffic(DAY, 12, 13), walker(at(DAY + 1, 3))])) == ["out_of_hours"]
+
+
+@pytest.mark.parametrize(("closed", "kinds"), [((4, 5), []), ((4, 5, 11, 12), ["out_of_hours"])])
+def test_one_silent_weekend_is_an_outage_and_two_are_a_closure(closed, kinds):
+    passage = Passage(fresh=True)
+    for day in range(18):
+        if day not in closed and (day < 11 or len(closed) > 2):
+            passage.send(traffic(day, 9, 11))
+    assert opened(passage.send([walker(at(closed[-1] + 6, 10))])) == kinds

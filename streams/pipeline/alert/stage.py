@@ -14,6 +14,7 @@ from streams.pipeline.alert.held_back import HeldBack
 from streams.pipeline.alert.mutes import Mutes
 from streams.pipeline.alert.wording import anomaly_of, scene_change_of
 from streams.pipeline.block import Block, Moment, SeenTrack
+from streams.pipeline.confirm.stage import STANDING_KINDS
 from streams.pipeline.stage import Stage
 from streams.settings import AlertSettings
 
@@ -21,7 +22,6 @@ from streams.settings import AlertSettings
 SILENT_SECONDS = 120.0  # after which a summary waits no longer
 SCENE_CHANGE_SECONDS = 3600.0  # each class notices a moved camera by itself; within this time it is the same news
 
-STANDING_KINDS = ("loitering", "lying_down")
 MAX_STANDING, STANDING_SECONDS = 50, 600.0  # Chosen: objects whose alerts are remembered for their next id
 
 

@@ -62,6 +62,6 @@ def _add_entry(out: Output, timing: Record, kind: int) -> Record:
     entry.kind, entry.now, entry.time_offset = kind, timing.elapsed_until, timing.time_offset
     entry.elapsed, entry.record_time, entry.quiet, entry.ended = timing.elapsed, timing.record_time, 0.0, False
     entry.fixed = entry.is_journey = entry.only_jitters = False
-    entry.stood_before, entry.has_arrived, entry.is_track = 0.0, False, kind == TRACK
+    entry.stood_before, entry.lay_before, entry.has_arrived, entry.is_track = 0.0, 0.0, False, kind == TRACK
     out.cursors.entries += 1
     return entry

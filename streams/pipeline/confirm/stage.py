@@ -10,7 +10,9 @@ from clustering.results import Finding, Kind
 from streams.events import Event
 from streams.pipeline.block import Block, SeenTrack
 from streams.pipeline.stage import Stage
+from streams.settings import CameraSettings
 
+STANDING_KINDS = ("loitering", "lying_down")
 SLIGHT_SECONDS = 3.0  # Chosen: in this time most slight findings either pass or grow, and are then told once
 
 
@@ -30,7 +32,8 @@ class Confirm(Stage[ConfirmState]):
 
     name = "confirm"
 
-    def __init__(self) -> None:
+    def __init__(self, settings: CameraSettings) -> None:
+        self._idle_timeout = settings.idle_timeout
         self.state = ConfirmState()
 
     def process(self, block: Block) -> Iterable[Block]:
@@ -47,15 +50,16 @@ class Confirm(Stage[ConfirmState]):
                 track.verdict = verdict._replace(findings=findings, score=score, watched=True)
         elif verdict.findings:
             one = self.state.tracks.setdefault(track.id, OpenTrack())
-            findings = tuple(
-                finding
-                for finding in verdict.findings
-                if track.end - one.since.setdefault(finding.kind, track.end) >= SLIGHT_SECONDS
-                or finding.severity != "low"
-            )
+            findings = tuple(finding for finding in verdict.findings if self._has_lasted(one, finding, track))
             one.confirmed = list(most_telling([*findings, *_findings_of(one)]))
             track.verdict = verdict._replace(findings=findings)
         return ()
+
+    def _has_lasted(self, one: OpenTrack, finding: Finding, track: SeenTrack) -> bool:
+        seconds = track.end - one.since.setdefault(finding.kind, track.end)
+        if finding.kind in STANDING_KINDS and track.end - track.start <= self._idle_timeout:
+            return False  # it may have been there under an id that is not yet known to have ended
+        return finding.severity != "low" or seconds >= SLIGHT_SECONDS
 
 
 def _findings_of(track: OpenTrack) -> list[Finding]:

@@ -20,6 +20,8 @@ QUIET_SECONDS = {
     "camera_moved": 300.0,
 }
 USUAL_QUIET_SECONDS = 75.0  # with no sign for this long, an incident closes; a track that stands is seen once a minute
+LATE_SECONDS = 65.0  # Derived: a track goes on for at most this long after its last preview
+REPEAT_SECONDS, LONGEST_QUIET = 7200.0, 3600.0
 NEAR = 0.25  # of the scene
 MANY = 10  # tracks, from which an incident is a step more severe
 MAX_TRACK_IDS, MAX_PATHS, MAX_OPEN, MAX_CLOSED, MAX_NORMAL = 50, 3, 32, 40, 50
@@ -30,6 +32,7 @@ SAME_TIME = 3600.0
 WHOLE_VIEW = ("out_of_hours", "unusual_class", "rush", "slowdown", "camera_moved", "forbidden_route", "rule")
 ANY_HOUR = ("trespass", "unusual_class", "stalled")
 NEVER_A_HABIT = ("forbidden_route", "rule", "camera_moved")
+LYING = "lying"  # the subject of a stalled object that lies on the ground
 DAY = 86_400.0
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom
@@ -50,6 +53,7 @@ class Sign(NamedTuple):
     signal: int = -1  # of the rhythm
     door: str | None = None
     route: str | None = None
+    is_stale: bool = False  # it has been seen before, so it opens nothing
 
 
 class Happening(msgspec.Struct, omit_defaults=True):
@@ -65,6 +69,8 @@ class Happening(msgspec.Struct, omit_defaults=True):
     seen: float = 0.0  # the time of its last sign
     due: float = 0.0  # in the camera's elapsed seconds
     until: float = 0.0  # when it closes, as things stand
+    quiet: float = USUAL_QUIET_SECONDS
+    normal_up_to: int = 0  # if it is not raised: the count beyond which it is after all, or 0
     signals: int = 0  # bits
     what: str = ""
     usual: str = ""
@@ -107,15 +113,15 @@ class Happening(msgspec.Struct, omit_defaults=True):
     def in_brief(self) -> "Happening":
         """What is kept of it once it has closed."""
         place = self.id, self.kind, self.subject, self.since, self.local_since, self.box, self.is_raised, self.seen
-        return Happening(*place, until=self.until, severity=self.severity, message=self.message, review=self.review)
+        return Happening(*place, count=self.count, severity=self.severity, message=self.message, review=self.review)
 
     def has_grown(self) -> bool:
-        return self.count >= max(2 * self.told_count, self.told_count + 2) or self.severity != self.told_severity
+        return self.count >= 2 * self.told_count > 0 or self.severity != self.told_severity
 
     def is_at(self, sign: Sign, size: float) -> bool:
         if (self.kind, self.subject) != (sign.kind, sign.subject):
             return False
-        return self.kind in WHOLE_VIEW or _gap(self.box, sign.box) <= NEAR * size
+        return self.kind in WHOLE_VIEW or _gap(self.box, sign.box) <= NEAR * size * (self.kind != "stalled")
 
     def covers_time_of_day(self, local_time: float) -> bool:
         return (local_time - self.local_since + SAME_TIME) % DAY <= self.seen - self.since + 2 * SAME_TIME
@@ -133,25 +139,34 @@ class Register(msgspec.Struct):
             together = (
                 one.kind == sign.kind == "flow_stopped" and abs(one.since - sign.since) < QUIET_SECONDS[one.kind] * 2
             )
-            if together or one.is_at(sign, size):
+            lies_there = one.subject == LYING and one.is_at(sign._replace(subject=LYING), size)
+            if together or lies_there or one.is_at(sign, size):
                 return one
         return None
 
     def is_past(self, sign: Sign, size: float) -> bool:
         """A track's end may be known only after its incident has closed."""
-        return any(one.since <= sign.time <= one.until and one.is_at(sign, size) for one in self.closed[-MAX_OPEN:])
+        return any(one.since <= sign.time <= one.seen + LATE_SECONDS and one.is_at(sign, size) for one in self.closed)
 
-    def is_normal(self, sign: Sign, size: float, local_time: float) -> bool:
+    def quiet_for(self, sign: Sign, size: float) -> float:
+        """One that keeps coming back, as on a path that has just opened, stays open for longer each time."""
+        quiet = QUIET_SECONDS.get(sign.kind, USUAL_QUIET_SECONDS)
+        repeats = sum(0 <= sign.time - one.seen < REPEAT_SECONDS and one.is_at(sign, size) for one in self.closed)
+        return quiet if sign.kind in NEVER_A_HABIT else min(quiet * 4.0 ** max(repeats - 1, 0), LONGEST_QUIET)
+
+    def normal_likes(self, sign: Sign, size: float, local_time: float) -> list[Happening]:
+        """The earlier incidents that make this one normal, by an operator's word or as a habit."""
+
         def is_like(one: Happening) -> bool:
             return one.is_at(sign, size / 2) and (one.kind in ANY_HOUR or one.covers_time_of_day(local_time))
 
-        if any(map(is_like, self.normal)):
-            return True
         likes = [one for one in self.closed if is_like(one)]
-        if sign.kind in NEVER_A_HABIT or any(one.review == "real" for one in likes):
-            return False
         days = {one.local_since // DAY for one in likes} & {local_time // DAY - ago for ago in range(1, 8)}
-        return len(days) >= (ANY_HOUR_HABIT_DAYS if sign.kind in ANY_HOUR else HABIT_DAYS)
+        is_habit = len(days) >= (ANY_HOUR_HABIT_DAYS if sign.kind in ANY_HOUR else HABIT_DAYS)
+        is_habit &= (
+            sign.kind not in NEVER_A_HABIT and sign.subject != LYING and all(one.review != "real" for one in likes)
+        )
+        return [*filter(is_like, self.normal), *likes * is_habit]
 
     def close(self, one: Happening) -> None:
         self.open.remove(one)

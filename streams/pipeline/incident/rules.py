@@ -15,7 +15,8 @@ from streams.rules import Rule
 
 # Chosen.
 LEAST_SIGHTINGS = 4  # fewer may be a ghost
-VISIT_SECONDS = 120.0  # for which a visit that has ended may still be found to overlap another
+SPARE_VISITS = 100  # that are kept, beyond a rule's least count, to find those that overlap
+STRAY_POINTS = 2  # in a row outside a polygon, that jitter may account for
 
 
 class Visits(msgspec.Struct):
@@ -45,10 +46,14 @@ def broken_rules(
             (t[first] - entry["stood_before"] * (first == 0) + track.time_offset).item(),
             (t[last] + track.time_offset).item(),
         )
-        if seen - came < rule.least_stay or not rule.is_in_force(block.local_time(seen)):
+        if seen - came < rule.least_stay or not _is_in_force(
+            rule, block, max(came + rule.least_stay, entry["previewed_at"] + track.time_offset), seen
+        ):
             continue
         count = (
-            _most_at_once(visits.by_rule.setdefault(rule.name, {}), track.id, came, seen) if rule.least_count > 1 else 0
+            _most_at_once(visits.by_rule.setdefault(rule.name, {}), track.id, came, seen, rule.least_count)
+            if rule.least_count > 1
+            else 0
         )
         if max(count, 1) >= rule.least_count:
             what = (f"{count} objects at once" if count else "{tracks}") + " broke the rule {rule}"
@@ -62,35 +67,42 @@ def broken_rules(
             yield sign._replace(route=route if rule.route else None), polygon
 
 
+def _is_in_force(rule: Rule, block: Block, first: float, last: float) -> bool:
+    """At any minute between two times."""
+    return any(
+        rule.is_in_force(block.local_time(time)) for time in [last, *np.arange(max(first, last - 86_400), last, 60)]
+    )
+
+
 def _named(wanted: str, doors: Mapping[str, Sequence[Point]], block: Block) -> str | None:
     return next((door for door in doors if wanted in (door, block.names_of.get(door))), None) if wanted else None
 
 
-def _most_at_once(visits: dict[str, tuple[float, float]], track: str, came: float, seen: float) -> int:
+def _most_at_once(visits: dict[str, tuple[float, float]], track: str, came: float, seen: float, most: int) -> int:
     """During this visit. The pieces of a broken track do not overlap, and so count as one."""
     visits[track] = came, seen
-    for other in [other for other, (_, then) in visits.items() if abs(seen - then) > VISIT_SECONDS]:
-        del visits[other]
+    if len(visits) > most + SPARE_VISITS:
+        del visits[min(visits, key=lambda other: visits[other][1])]
     starts, ends = np.sort(np.array(list(visits.values())).T)
     times = starts[(starts >= came) & (starts <= seen)]
     return int((np.searchsorted(starts, times, "right") - np.searchsorted(ends, times, "left")).max())
 
 
 def _terms(rule: Rule) -> str:
-    who = f"{rule.least_count} or more" if rule.least_count > 1 else "anything"
+    who = f"group of {rule.least_count} or more" if rule.least_count > 1 else " or ".join(rule.classes) or "object"
     stay = f" for {rule.least_stay:g} s" if rule.least_stay else ""
-    return f"It is against {who} there{stay}{f' during {rule.hours}' if rule.hours else ''}."
+    return f"The rule allows no {who} there{stay}{f' during {rule.hours}' if rule.hours else ''}."
 
 
 @kernel
 def _longest_visit(polygon: Array, t: Array, x: Array, y: Array, since: float) -> tuple[int, int]:
     """The first and last point of the longest run inside that went on after a time, or -1."""
-    best_first, best_last, longest, first = -1, -1, -math.inf, 0
+    best_first, best_last, longest, first, last = -1, -1, -math.inf, 0, -1
     for i in range(len(t)):
-        if not _is_inside(polygon, x[i], y[i]):
-            first = i + 1
-        elif t[i] > since and t[i] - t[first] > longest:
-            best_first, best_last, longest = first, i, t[i] - t[first]
+        if _is_inside(polygon, x[i], y[i]):
+            first, last = first if i - last <= STRAY_POINTS + 1 else i, i
+            if t[i] > since and t[i] - t[first] > longest:
+                best_first, best_last, longest = first, i, t[i] - t[first]
     return best_first, best_last
 
 

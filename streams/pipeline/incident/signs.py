@@ -9,7 +9,7 @@ from clustering.rhythm.moving import SLOW_PACE
 from clustering.rhythm.rhythm import Rhythm
 from streams.events import FORBIDDEN
 from streams.pipeline.block import SeenTrack
-from streams.pipeline.incident.register import Box, Sign
+from streams.pipeline.incident.register import LYING, Box, Sign
 
 REACH = 0.05  # Chosen: of the scene, round a place
 
@@ -29,14 +29,17 @@ KINDS = {
 
 def sign_of_signal(rhythm: Rhythm, signal: int, track: SeenTrack) -> Sign:
     """In `what`, {tracks} stands for "1 track" or "3 tracks"."""
-    size, observed, usual, x, y, since, row = rhythm.signals.item(signal)
+    size, observed, usual, x, y, since, row, is_stale = rhythm.signals.item(signal)
     reach, level = REACH * rhythm.scene_size, max(round(observed), 1)
     by_size: Severity = "high" if size < 2 else "critical"
     sign = Sign(KINDS[signal], since + track.time_offset, track.end, _round(x, y, reach), "", "", "high", signal=signal)
-    on_way = sign._replace(box=_along(track.points[:, track.points[0] >= min(since, track.points[0, -1])], reach / 2))
+    on_way = sign._replace(
+        is_stale=is_stale > 0,
+        box=_along(track.points[:, track.points[0] >= min(since, track.points[0, -1])], reach / 2),
+    )
     match signal:
         case signals.CROWD | signals.IN_VIEW:
-            what = f"About {level} objects are {'standing together' if signal == signals.CROWD else 'in view'}"
+            what = f"About {level} objects {'have gathered' if signal == signals.CROWD else 'have filled the view'}"
             return sign._replace(what=what, usual=_at_most(usual), severity=by_size, level=level)
         case signals.RUNNING:
             return on_way._replace(what="{tracks} ran at once", usual=_at_most(rhythm.tables.levels["usual"][signal]))
@@ -84,7 +87,9 @@ def sign_of_finding(finding: Finding, track: SeenTrack, size: float) -> Sign | N
         )
     if finding.kind == "lying_down" and finding.severity in ("high", "critical"):
         box, usual = _round(finding.x, finding.y, REACH * size), "Hardly anyone lies down in this view."
-        return Sign("stalled", track.start, track.end, box, f"Someone {finding.evidence}", usual, "critical", level=1)
+        return Sign(
+            "stalled", track.start, track.end, box, f"Someone {finding.evidence}", usual, "critical", LYING, level=1
+        )
     return None
 
 
@@ -100,7 +105,7 @@ def sign_of_move(time: float, is_nudge: bool) -> Sign:
 
 
 def _at_most(usual: float) -> str:
-    return f"At this hour there are at most about {max(usual, 1):.0f}."
+    return f"At this hour there are seldom more than {max(usual, 2):.0f}."
 
 
 def _round(x: float, y: float, reach: float) -> Box:

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from clustering.results import Point
 from clustering.rhythm import flows
-from clustering.rhythm.rhythm import Rhythm, RhythmState
+from clustering.rhythm.rhythm import WAYS, Rhythm, RhythmState
 from clustering.rhythm.state import CLOSED, CURRENT, RUNNING
 from clustering.rhythm.watching import DONE, DUE, NEW_NAME, NEW_SLOT
 from clustering.settings import ModelSettings
 from streams.events import IncidentKind, event_id
 from streams.pipeline.block import TRACK, Block, Changes, SeenTrack
-from streams.pipeline.incident.register import MAX_OPEN, QUIET_SECONDS, USUAL_QUIET_SECONDS, Happening, Register, Sign
+from streams.pipeline.incident.register import MAX_OPEN, USUAL_QUIET_SECONDS, Happening, Register, Sign
 from streams.pipeline.incident.rules import Visits, broken_rules
 from streams.pipeline.incident.signs import KINDS, sign_of_finding, sign_of_move, sign_of_signal
 from streams.pipeline.incident.wording import State, event_of
@@ -98,16 +98,19 @@ class FindIncidents(Stage[IncidentState]):
             elif why == NEW_NAME:
                 rhythm.name_class(block.class_of(start), hashes[entry["object_class"]])
             else:
-                self._take_signals(block, block.tracks.get(start) or block.track_at(start))
-                rhythm.learn_entry(block, hashes, start, block.learning)
+                is_usual = self._take_signals(block, block.tracks.get(start) or block.track_at(start))
+                rhythm.learn_entry(block, hashes, start, block.learning and is_usual)
                 start += 1
 
-    def _take_signals(self, block: Block, track: SeenTrack) -> None:
+    def _take_signals(self, block: Block, track: SeenTrack) -> bool:
+        """Says whether the track's way may be learned."""
+        is_usual = True
         for signal in self.rhythm.signals["excess"].nonzero()[0].tolist():
-            if signal != RUNNING:
-                self._note(block, track.entry, sign_of_signal(self.rhythm, signal, track), track)
-            elif runners := self._rush_with(track):
-                self._note(block, track.entry, sign_of_signal(self.rhythm, signal, track), track, runners)
+            runners = self._rush_with(track) if signal == RUNNING else []
+            if signal != RUNNING or runners:
+                one = self._note(block, track.entry, sign_of_signal(self.rhythm, signal, track), track, runners)
+                is_usual &= not WAYS >> signal & 1 or bool(one and not _is_withheld(one))
+        return is_usual
 
     def _rush_with(self, track: SeenTrack) -> list[str]:
         """The tracks that are running, if they are too many."""
@@ -128,6 +131,7 @@ class FindIncidents(Stage[IncidentState]):
             if sign := sign_of_finding(finding, track, self.rhythm.scene_size):
                 self._note(block, track.entry, sign, track)
         if track.verdict.scene_changed:
+            self.rhythm.forget_ground()
             self._note(block, track.entry, sign_of_move(track.end, False))
         for sign, polygon in broken_rules(self._rules, block, track, self.state.doors, self.state.visits):
             self._note(block, track.entry, sign, track, polygon=polygon)
@@ -156,7 +160,7 @@ class FindIncidents(Stage[IncidentState]):
         track: SeenTrack | None = None,
         others: Sequence[str] = (),
         polygon: Sequence[Point] = (),
-    ) -> None:
+    ) -> Happening | None:
         """Add a sign to its incident, which it opens if there is none."""
         register, size = self.state.register, self.rhythm.scene_size
         _, now, offset, elapsed = (
@@ -164,31 +168,38 @@ class FindIncidents(Stage[IncidentState]):
         )
         known = now + offset + self._delay  # frames wait that long to be put in order
         one = register.open_for(sign, size)
+        if sign.is_stale and (not one or sign.kind == "wrong_way"):  # but a trespasser who stands still is still there
+            return one
         if not one:
             if not self._sensitivity[sign.kind] or register.is_past(sign, size) or len(register.open) >= MAX_OPEN:
-                return
+                return None
             one = self._begin(block, sign, track)
             one.polygon = tuple((float(x), float(y)) for x, y in polygon)
         one.add(sign, track.track_id if track else None, lambda: _path_of(track))
         for other in others:
             one.add(sign, other, list)
-        quiet = QUIET_SECONDS.get(one.kind, USUAL_QUIET_SECONDS)
-        one.due, one.until = elapsed + quiet, known + quiet
+        one.due, one.until = elapsed + one.quiet, known + one.quiet
+        one.is_raised |= 0 < one.normal_up_to < one.count
         if _is_withheld(one):
-            self.rhythm.withhold(one.signals, one.seen + USUAL_QUIET_SECONDS)
+            self.rhythm.withhold(one.signals * (not sign.is_stale), one.seen + USUAL_QUIET_SECONDS)
         elif sign.signal == CLOSED:
             self.rhythm.accept(one.seen - one.since)
         if one.is_raised and (not one.events or one.has_grown()):
             self._tell(block, entry, one, "updated" if one.events else "opened", known)
         self._take_stock()
+        return one
 
     def _begin(self, block: Block, sign: Sign, track: SeenTrack | None) -> Happening:
         register, offset = self.state.register, block.local_time(sign.since).utcoffset()
         local = sign.since + (offset.total_seconds() if offset else 0.0)
         register.serial += 1
         identity = event_id(block.camera, "incident", register.serial, sign.since)
-        is_raised = not register.is_normal(sign, self.rhythm.scene_size, local)
-        one = Happening(identity, sign.kind, sign.subject, sign.since, local, sign.box, is_raised)
+        size = self.rhythm.scene_size
+        likes = register.normal_likes(sign, size, local)
+        one = Happening(identity, sign.kind, sign.subject, sign.since, local, sign.box, not likes)
+        one.quiet = register.quiet_for(sign, size)
+        if likes and sign.kind in ("crowding", "rush"):  # a far larger one is not its like
+            one.normal_up_to = 2 * max(like.count for like in likes)
         one.object_class = track.object_class if track else ""
         one.door = next((door for door, outline in self.state.doors.items() if _is_in(outline, sign)), None)
         register.open.append(one)

@@ -21,7 +21,8 @@ def event_of(block: Block, one: Happening, state: State, time: float) -> Inciden
         if name
     )
     hours = f"{block.local_time(one.since):%H:%M}"
-    hours = f"from {hours} to {block.local_time(one.seen):%H:%M}" if state == "closed" else f"since {hours}"
+    last = f"{block.local_time(one.seen):%H:%M}"
+    hours = f"since {hours}" if state != "closed" else f"at {last}" if last == hours else f"from {hours} to {last}"
     one.message = f"{what}{place}, {hours}. {one.usual}"
     one.events, one.told_count, one.told_severity = one.events + 1, one.count, one.severity
     return Incident(

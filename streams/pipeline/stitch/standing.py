@@ -3,6 +3,7 @@
 from clustering.arrays import Array, Record
 from clustering.geometry.lines import norm
 from clustering.jit import kernel
+from streams.pipeline.block import HEIGHT, WIDTH
 from streams.pipeline.stitch.linking import LONGEST_GAP, LONGEST_OVERLAP
 from streams.pipeline.stitch.state import END, VX, VY, Stitching, T, X, Y
 
@@ -31,6 +32,7 @@ def find_earlier_stand(state: Stitching, entry: Record, points: Array) -> None:
         distance = norm(entry.start_x - piece.ends[END, X], entry.start_y - piece.ends[END, Y])
         if piece.stood > 0 and distance < reach and piece.stood + gap > entry.stood_before:
             entry.stood_before, entry.stood_as, entry.has_arrived = piece.stood + gap, piece.serial, piece.has_arrived
+            entry.lay_before = piece.lay and piece.lay + gap
         # It may have been lost just before it stopped.
         on_the_way = norm(piece.ends[END, VX], piece.ends[END, VY]) * gap * (0 < gap <= LOST_SECONDS)
         entry.has_arrived |= piece.has_arrived and not entry.stood_as and distance < reach + on_the_way
@@ -41,6 +43,8 @@ def keep_earlier_stand(piece: Record, entry: Record) -> None:
     """A long track outlasts the piece that came before it."""
     if entry.stood_as or (entry.has_arrived and not piece.stood_as):
         piece.stood_before, piece.stood_as, piece.has_arrived = entry.stood_before, entry.stood_as, entry.has_arrived
+        piece.lay_before = entry.lay_before
+    entry.lay_before = piece.lay_before
     entry.stood_before, entry.stood_as, entry.has_arrived = piece.stood_before, piece.stood_as, piece.has_arrived
 
 
@@ -51,6 +55,10 @@ def note_last_stand(state: Stitching, piece: Record, entry: Record, points: Arra
     seconds, never_leaves = _seconds_at(points, last, -1, SAME_PLACE * size)
     seconds += entry.stood_before * never_leaves
     piece.stood = seconds if seconds >= FIRST_STAND else 0.0
+    upright = last
+    while upright >= 0 and points[WIDTH, upright] > points[HEIGHT, upright]:
+        upright -= 1
+    piece.lay = min(points[T, last] - points[T, min(upright + 1, last)] + entry.lay_before * (upright < 0), seconds)
     piece.has_arrived |= norm(points[X, last] - points[X, 0], points[Y, last] - points[Y, 0]) > ELSEWHERE * size
 
 

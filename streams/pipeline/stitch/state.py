@@ -33,8 +33,10 @@ PIECE = record_type(
     sightings=i8(),
     due=f8(),  # in the camera's elapsed seconds
     ends=f8(2, END_VALUES),
-    stood=f8(),  # these four are for standing.py
+    stood=f8(),  # these six are for standing.py
     stood_before=f8(),
+    lay=f8(),
+    lay_before=f8(),
     stood_as=i8(),
     has_arrived=i8(),
 )
