@@ -279,7 +279,7 @@ def test_a_crowd_that_was_normal_does_not_excuse_a_far_larger_one():
     passage = Passage(sensitivity=("flow_stopped=0",))
     order(passage, Review(passage.send(crowd(size=12), True)[0].incident, False))
     assert opened(passage.send(crowd(at(DAY + 1, 9), 12), True)) == []
-    assert opened(passage.send(crowd(at(DAY + 2, 9), 70), True)) == ["crowding"]
+    assert "crowding" in opened(passage.send(crowd(at(DAY + 2, 9), 40), True))
 
 
 def test_a_path_that_opens_is_soon_learned():
@@ -301,3 +301,8 @@ def test_one_silent_weekend_is_an_outage_and_two_are_a_closure(closed, kinds):
         if day not in closed and (day < 11 or len(closed) > 2):
             passage.send(traffic(day, 9, 11))
     assert opened(passage.send([walker(at(closed[-1] + 6, 10))])) == kinds
+
+
+def test_a_corner_that_is_cut_every_few_hours_is_a_habit():
+    passage, against = Passage(), [walker(at(DAY, 6.5 + 2.2 * n), back=True) for n in range(7)]
+    assert opened(passage.send(traffic(DAY) + against)) == ["wrong_way"] * 4

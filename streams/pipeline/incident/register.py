@@ -27,10 +27,12 @@ MANY = 10  # tracks, from which an incident is a step more severe
 MAX_TRACK_IDS, MAX_PATHS, MAX_OPEN, MAX_CLOSED, MAX_NORMAL = 50, 3, 32, 40, 50
 # An incident is a habit, and no longer raised, once its like has happened on this many of the last seven days.
 HABIT_DAYS, ANY_HOUR_HABIT_DAYS = 4, 5
+HABIT_TIMES = 4  # or this many times within a day, for the kinds that concern one object
 SAME_TIME = 3600.0
 
 WHOLE_VIEW = ("out_of_hours", "unusual_class", "rush", "slowdown", "camera_moved", "forbidden_route", "rule")
 ANY_HOUR = ("trespass", "unusual_class", "stalled")
+ONE_OBJECT = (*ANY_HOUR, "wrong_way")
 NEVER_A_HABIT = ("forbidden_route", "rule", "camera_moved")
 LYING = "lying"  # the subject of a stalled object that lies on the ground
 DAY = 86_400.0
@@ -163,6 +165,9 @@ class Register(msgspec.Struct):
         likes = [one for one in self.closed if is_like(one)]
         days = {one.local_since // DAY for one in likes} & {local_time // DAY - ago for ago in range(1, 8)}
         is_habit = len(days) >= (ANY_HOUR_HABIT_DAYS if sign.kind in ANY_HOUR else HABIT_DAYS)
+        today = [one for one in self.closed if 0 <= sign.time - one.seen < DAY and one.is_at(sign, size / 2)]
+        if sign.kind in ONE_OBJECT and len(today) >= HABIT_TIMES:
+            likes, is_habit = likes + today, True
         is_habit &= (
             sign.kind not in NEVER_A_HABIT and sign.subject != LYING and all(one.review != "real" for one in likes)
         )
