@@ -21,9 +21,8 @@ WIDEST_GAP = 0.14
 PRIOR_SPREAD = 0.02
 PRIOR_TRACKS = 5.6
 SMALL_GROUP_DISCOUNT = 0.3  # a few tracks beside many look further apart than they are
-# So that routes do not flicker, clusters that shared one count as closer, and those that did not as further apart.
+# So that routes do not flicker, clusters that shared one count as closer.
 JOIN_HYSTERESIS = 0.1
-SPLIT_HYSTERESIS = 0.03
 # A route's tracks crowd into few clusters, and pieces smear over many. Pooling the two would hide the route.
 DILUTION = 2.0
 MIN_CONTRAST = 1.8
@@ -111,8 +110,8 @@ def _separation(groups: Array, i: int, j: int) -> float:
     contrast = dense.weight / dense.clusters / (thin.weight / thin.clusters + CONTRAST_TRACKS)
     if contrast > MIN_CONTRAST and _variance(thin) > SMEAR**2 + 4 * _variance(dense):
         separation *= 1 + DILUTION * math.log(contrast / MIN_CONTRAST) * min(thin.weight / dense.weight, 1.0)
-    if a.before and b.before:
-        separation *= 1 - JOIN_HYSTERESIS if a.before == b.before else 1 + SPLIT_HYSTERESIS
+    if a.before and a.before == b.before:
+        separation *= 1 - JOIN_HYSTERESIS
     return separation
 
 
