@@ -15,7 +15,7 @@ from clustering.jit import kernel
 MAX_LANES = 16  # Chosen: more than any road has
 
 # Tuned.
-MIN_LANE_TRACKS = 10.0
+MIN_LANE_TRACKS = 6.0
 MIN_LANE_SHARE = 0.03
 MIN_LANE_GAP = 2.0  # in standard deviations
 # These four are log-likelihoods.

@@ -30,8 +30,8 @@ class _Heading(msgspec.Struct):
 
 class _Document(_Heading, kw_only=True):
     crc32: int
-    body: bytes
     is_compressed: bool = False
+    body: bytes
 
 
 def encode(kind: DocumentKind, state: msgspec.Struct) -> bytes:
