@@ -211,5 +211,5 @@ class Rhythm:
             peaks = np.maximum(peaks, levels["peaks"][:, PREVIOUS])
         limits = np.maximum(peaks * FACTORS * (1 + DOUBT / (1 + days_alike)) + MARGINS, LEAST_LIMITS)
         levels["usual"], levels["limit"] = peaks, limits if header.seconds >= FIRST_SECONDS else np.inf
-        is_known = header.seconds >= STAY_SECONDS and is_enough(header, float(header.objects))
+        is_known = is_enough(header, float(header.objects)) and header.seconds >= STAY_SECONDS
         header.usual_stay = max(header.new_stays[USUAL], 1.0) if is_known else 0.0
