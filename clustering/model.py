@@ -12,7 +12,7 @@ from clustering.class_model import ClassModel, Judged
 from clustering.classes import OTHER_CLASS, choose_judges, merged_class
 from clustering.learning import FIND_ROUTE, JUDGE
 from clustering.parameters import parameters_of
-from clustering.results import Census, Route, RouteChange, Stay, Verdict
+from clustering.results import UNKNOWN, Census, Route, RouteChange, Stay, Verdict
 from clustering.routes.ids import RouteIds, route_id
 from clustering.settings import ModelSettings
 from clustering.sharing import combined, take_in_turn
@@ -24,7 +24,6 @@ from clustering.track_columns import TrackColumns
 
 MAX_CLASSES = 12  # Chosen: more than trackers tell apart at a transport hub
 MAX_PENDING_CHANGES = 1000  # Chosen: bounds the memory of a caller who never asks for them
-UNKNOWN = Verdict(None, 0.0)
 
 
 class ModelState(msgspec.Struct):

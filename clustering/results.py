@@ -37,6 +37,9 @@ class Verdict(NamedTuple):
         return self.findings[0].kind if self.findings else None
 
 
+UNKNOWN = Verdict(None, 0.0)
+
+
 class Route(NamedTuple):
     id: str
     object_class: str

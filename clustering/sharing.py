@@ -10,10 +10,8 @@ import numpy as np
 from clustering.arrays import Array
 from clustering.class_model import ClassModel, Judged
 from clustering.learning import FIND_ROUTE, JUDGE
-from clustering.results import Verdict
+from clustering.results import UNKNOWN, Verdict
 from clustering.track_columns import TrackColumns
-
-NO_ROUTE = Verdict(None, 0.0)
 
 
 def combined(routed: Verdict, judged: Verdict) -> Verdict:
@@ -48,7 +46,7 @@ def _paired(results: Iterable[Judged]) -> Iterator[Judged]:
     waiting = None
     for one in results:
         if waiting and waiting.entry != one.entry:
-            yield _join(Judged(waiting.entry, NO_ROUTE), waiting)
+            yield _join(Judged(waiting.entry, UNKNOWN), waiting)
             waiting = None
         if waiting:
             yield _join(one, waiting)
@@ -58,7 +56,7 @@ def _paired(results: Iterable[Judged]) -> Iterator[Judged]:
         else:
             yield one
     if waiting:
-        yield _join(Judged(waiting.entry, NO_ROUTE), waiting)
+        yield _join(Judged(waiting.entry, UNKNOWN), waiting)
 
 
 def _join(routed: Judged, judged: Judged) -> Judged:

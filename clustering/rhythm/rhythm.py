@@ -92,11 +92,11 @@ class Rhythm:
 
     def name_class(self, name: str, name_hash: int) -> None:
         """Related classes have one row."""
-        families = [self.family_of(one) for one in self._classes]
-        if name.lower() not in NO_CLASS and self.family_of(name) not in families and len(families) < MAX_CLASSES - 1:
+        family, families = self.family_of(name), [self.family_of(one) for one in self._classes]
+        if name.lower() not in NO_CLASS and family not in families and len(families) < MAX_CLASSES - 1:
             self._classes.append(name)
-            families.append(self.family_of(name))
-        row = families.index(self.family_of(name)) if self.family_of(name) in families else UNCLASSIFIED
+            families.append(family)
+        row = families.index(family) if family in families else UNCLASSIFIED
         self._class_rows = np.vstack([[name_hash, row], self._class_rows])[:MAX_NAMES]
 
     def family_of(self, object_class: str) -> int | str:

@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from clustering.arrays import Array
-from clustering.model import UNKNOWN, RouteModel
-from clustering.results import DoorChange, Move, Point, RouteChange, Verdict
+from clustering.model import RouteModel
+from clustering.results import UNKNOWN, DoorChange, Move, Point, RouteChange, Verdict
 from clustering.state.tables import f8, i8, record_type
 from clustering.track_columns import TrackColumns
 from streams.events import Assignment, Event, Incident, Notice, event_id, instant

@@ -140,7 +140,6 @@ class FindIncidents(Stage[IncidentState]):
         rhythm, doors = self.rhythm, self.state.doors
         for one in [one for one in self.state.register.open if one.review == "normal"]:
             self._close(block, 0, one, self.state.time + self._delay)
-        self._take_stock()
         if changes.move:
             rhythm.shift(changes.move.dx, changes.move.dy)
             self._note(block, 0, sign_of_move(changes.time, True))
@@ -206,7 +205,6 @@ class FindIncidents(Stage[IncidentState]):
         return one
 
     def _close(self, block: Block, entry: int, one: Happening, time: float) -> None:
-        one.until = time
         if one.is_raised:
             self._tell(block, entry, one, "closed", time)
         self.state.register.close(one)
